@@ -1,0 +1,1 @@
+"""Score vectors become stability indices, ranks and forecasts."""

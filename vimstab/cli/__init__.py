@@ -1,0 +1,1 @@
+"""The vimstab command."""

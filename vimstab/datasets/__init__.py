@@ -1,0 +1,1 @@
+"""Files, arrays and simulations become a Dataset."""

@@ -1,0 +1,116 @@
+"""A dataset in the one form that everything downstream takes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal
+
+import numpy as np
+
+from vimstab.datasets.encoding import Columns, encode
+from vimstab.errors import InputError
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Features are ordered by name, classes and levels by their text, rows as in the file."""
+
+    features: tuple[str, ...]
+    columns: Columns
+    #: The levels of each categorical feature, by the feature's position. Codes index them.
+    levels: Mapping[int, tuple[str, ...]]
+    #: Where each feature stood among the features of the file or array.
+    source_positions: np.ndarray
+    #: int32 positions in `classes`; float64 for regression, where `classes` is empty.
+    y: np.ndarray
+    classes: tuple[str, ...]
+    #: int32 codes from 0, equal for the samples of one subject.
+    groups: np.ndarray | None = None
+    #: The JSON spec of the simulation that made this dataset, if one did.
+    simulation: Mapping[str, Any] | None = None
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.features)
+
+    @property
+    def n_missing(self) -> int:
+        return int(self.columns.missing.sum())
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        counts = np.bincount(self.y).tolist() if self.classes else []
+        return dict(zip(self.classes, counts, strict=True))
+
+
+def build_dataset(
+    names: Sequence[str],
+    blocks: Iterable[np.ndarray],
+    y: np.ndarray,
+    classes: Sequence[str],
+    *,
+    levels: Mapping[int, tuple[str, ...]] | None = None,
+    groups: np.ndarray | None = None,
+    keep_order: bool = False,
+) -> Dataset:
+    """Encode `blocks` (a feature a row, in the order of `names`) and put them in order.
+
+    A categorical feature's cells are positions in its sorted `levels`, each of which occurs.
+    The second and later features of one name become "name #2", "name #3" and so on.
+    """
+    if not names:
+        raise InputError("The data has no features.")
+    columns = encode(blocks)
+    if columns.n_values.max() < 2:
+        raise InputError("No feature varies between samples, so no tree could split.")
+    levels = levels or {}
+    order = np.arange(len(names)) if keep_order else _order_by_name(names, columns, levels)
+    if (np.diff(order) < 0).any():
+        columns = columns.take(order)
+    return Dataset(
+        features=_distinct_names([names[source] for source in order]),
+        columns=columns,
+        levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
+        source_positions=order,
+        y=np.array(y, np.int32 if classes else np.float64),
+        classes=tuple(classes),
+        groups=None if groups is None else np.array(groups, np.int32),
+    )
+
+
+def _order_by_name(
+    names: Sequence[str], columns: Columns, levels: Mapping[int, tuple[str, ...]]
+) -> np.ndarray:
+    """By name, then content, so that the order of a file's columns changes no result."""
+
+    def content(source: int) -> tuple[tuple[str, ...], bytes]:
+        return levels.get(source, ()), columns.decode(np.array([source])).astype(">f8").tobytes()
+
+    order: list[int] = []
+    for _, run in groupby(sorted(range(len(names)), key=names.__getitem__), names.__getitem__):
+        namesakes = list(run)
+        order += namesakes if len(namesakes) == 1 else sorted(namesakes, key=content)
+    return np.array(order)
+
+
+def _distinct_names(names: list[str]) -> tuple[str, ...]:
+    taken = set(names)
+    last_number: dict[str, int] = {}
+    distinct = []
+    for name in names:
+        number = last_number.get(name, 0) + 1
+        while number > 1 and f"{name} #{number}" in taken:
+            number += 1
+        last_number[name] = number
+        distinct.append(name if number == 1 else f"{name} #{number}")
+    return tuple(distinct)

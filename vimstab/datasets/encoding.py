@@ -1,0 +1,143 @@
+"""Columns as dense ranks, which is all that a tree needs to know of them."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from vimstab.jit import kernel
+
+BLOCK_CELLS = 1 << 18
+# Whole numbers that span no more than this are ranked through a table, with no sort.
+_TABLE_SPAN = 256
+
+
+class Columns(NamedTuple):
+    """Feature f has the sorted distinct values `values[offsets[f]:offsets[f + 1]]`.
+
+    `codes[f, row]` indexes them, and is one past the last where the cell is missing.
+    """
+
+    codes: np.ndarray
+    values: np.ndarray
+    offsets: np.ndarray
+    missing: np.ndarray
+
+    @property
+    def n_values(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def decode(self, features: np.ndarray) -> np.ndarray:
+        """The features' cells as float64, a feature a row, NaN where missing."""
+        index = self.codes[features] + self.offsets[features, None]
+        observed = index < self.offsets[features + 1, None]
+        cells = np.full(index.shape, np.nan)
+        cells[observed] = self.values[index[observed]]
+        return cells
+
+    def take(self, features: np.ndarray) -> "Columns":
+        sizes = self.n_values[features]
+        offsets = _offsets(sizes)
+        values = np.empty(offsets[-1])
+        _copy_runs(self.values, self.offsets[features], offsets, values)
+        return Columns(self.codes[features], values, offsets, self.missing[features])
+
+
+def block_slices(n_features: int, n_samples: int) -> Iterator[slice]:
+    """Runs of features whose cells fit the processor's cache as float64."""
+    step = max(BLOCK_CELLS // max(n_samples, 1), 1)
+    return (slice(start, min(start + step, n_features)) for start in range(0, n_features, step))
+
+
+def encode(blocks: Iterable[np.ndarray]) -> Columns:
+    """Encode blocks of numbers, a feature a row, NaN where missing, one block at a time."""
+    parts = (_encode_block(np.array(block, np.float64, order="C")) for block in blocks)
+    codes, values, sizes, missing = (np.concatenate(part) for part in zip(*parts, strict=True))
+    return Columns(codes, values, _offsets(sizes), missing)
+
+
+def _offsets(sizes: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)])
+
+
+def _encode_block(block: np.ndarray) -> tuple[np.ndarray, ...]:
+    codes = np.empty(block.shape, np.uint32)
+    values = np.empty(block.size)
+    sizes = np.zeros(len(block), np.int64)
+    missing = np.zeros(len(block), np.int64)
+    if not _rank_by_table(block, codes, values, sizes, missing):
+        _rank_by_order(block, np.argsort(block, axis=1), codes, values, sizes, missing)
+    narrowest = np.min_scalar_type(max(int((sizes + (missing > 0)).max()) - 1, 0))
+    return codes.astype(narrowest), values[: sizes.sum()].copy(), sizes, missing
+
+
+@kernel
+def _rank_by_table(
+    block: np.ndarray, codes: np.ndarray, values: np.ndarray, sizes: np.ndarray, missing: np.ndarray
+) -> bool:
+    """Rank small counts such as genotypes; False as soon as a cell is anything else."""
+    filled = 0
+    table = np.empty(_TABLE_SPAN + 1, np.uint32)
+    for feature in range(len(block)):
+        cells, ranks = block[feature], codes[feature]
+        unfit = False
+        absent = 0
+        for row in range(len(cells)):
+            cell = cells[row]
+            fits = (cell >= 0) & (cell < _TABLE_SPAN) & (cell == np.floor(cell))
+            unfit |= (not fits) & (cell == cell)
+            absent += cell != cell
+            ranks[row] = np.int32(cell if fits else _TABLE_SPAN)
+        if unfit:
+            return False
+        table[:] = 0
+        for row in range(len(ranks)):
+            table[ranks[row]] = 1
+        size = 0
+        for value in range(_TABLE_SPAN):
+            if table[value]:
+                table[value] = size
+                values[filled + size] = value
+                size += 1
+        table[_TABLE_SPAN] = size
+        for row in range(len(ranks)):
+            ranks[row] = table[ranks[row]]
+        sizes[feature], missing[feature] = size, absent
+        filled += size
+    return True
+
+
+@kernel
+def _rank_by_order(
+    block: np.ndarray,
+    order: np.ndarray,
+    codes: np.ndarray,
+    values: np.ndarray,
+    sizes: np.ndarray,
+    missing: np.ndarray,
+) -> None:
+    filled = 0
+    for feature in range(len(block)):
+        size = absent = 0
+        previous = np.nan
+        for position in range(block.shape[1]):
+            row = order[feature, position]
+            cell = block[feature, row] + 0.0  # turns −0 into 0
+            if cell != cell:
+                absent += 1
+                codes[feature, row] = size
+            else:
+                size += cell != previous
+                values[filled + size - 1] = previous = cell
+                codes[feature, row] = size - 1
+        sizes[feature], missing[feature] = size, absent
+        filled += size
+
+
+@kernel
+def _copy_runs(
+    source: np.ndarray, starts: np.ndarray, offsets: np.ndarray, target: np.ndarray
+) -> None:
+    for run in range(len(starts)):
+        for step in range(offsets[run + 1] - offsets[run]):
+            target[offsets[run] + step] = source[starts[run] + step]

@@ -1,0 +1,1 @@
+"""The simulated datasets of Nicodemus 2011."""

@@ -1,0 +1,45 @@
+"""What defines a forest besides its data: its parameters and its random streams."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Measure = Literal["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air"]
+#: "oob" is the out-of-bag error and confusion matrix; "mda_by_class" is MDA per class.
+Output = Measure | Literal["oob", "mda_by_class"]
+
+#: The integer sums of one forest cannot overflow below this.
+MAX_TREES = 1_000_000
+
+
+@dataclass(frozen=True)
+class ForestParams:
+    mtry: int
+    nodesize: int
+    replace: bool = True
+    balance: bool = False
+    #: What to compute. Asking for more never changes another output, but costs time and space.
+    outputs: frozenset[Output] = frozenset({"mda", "mda_scaled", "mdg"})
+
+
+def derive_key(seed: int, *path: int | str) -> int:
+    """A 64-bit key for one use of a study's seed. Hashed, so near seeds share nothing."""
+    words = [word if isinstance(word, str) else int(word) for word in (seed, *path)]
+    digest = hashlib.blake2b(json.dumps(words).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little")
+
+
+class Streams(NamedTuple):
+    """Keys of a forest's three sources of randomness (Wang 2016, Fig. 1).
+
+    Ties and absent levels are settled from the candidates' stream.
+    """
+
+    bagging: int
+    candidates: int
+    permutation: int
+
+    @classmethod
+    def derive(cls, seed: int, *path: int | str) -> "Streams":
+        return cls(*(derive_key(seed, *path, stream) for stream in cls._fields))

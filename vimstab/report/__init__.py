@@ -1,0 +1,1 @@
+"""A finished study becomes tables, figures, a page and an archive."""

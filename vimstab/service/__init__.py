@@ -1,0 +1,1 @@
+"""Studies as leased units of work in SQL."""

@@ -1,0 +1,1 @@
+"""A study plans forests and summarises their scores."""
