@@ -11,8 +11,9 @@
 | rank_median, rank_min, rank_max | Float64 | the feature's rank in each forest |
 | rank_low, rank_high | Float64 | the range that holds 95% of those ranks |
 | top_K_frequency | Float64 | for each K in `select_k`, the share of forests with it in the top K |
+| block, block_size, block_top_K | | its block of correlated features, as in `agreement.blocks` |
 
-Kinds add columns after these. `Summary.pairs` has a row per point behind a stability row:
+Kinds add columns after these, such as `mda_class_NAME`. `Summary.pairs` has a row per point behind a stability row:
 
 | column | type | meaning |
 |---|---|---|
@@ -30,10 +31,9 @@ from dataclasses import dataclass
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
+from vimstab.agreement.jackknife import Interval
 from vimstab.errors import Notice
 from vimstab.studies.plan import Readoff, Setting
-
-Interval = tuple[float, float]
 
 
 class Record(BaseModel):
@@ -86,6 +86,15 @@ class ForecastRow(Record):
     ci: Interval | None
 
 
+class TreesNeeded(Record):
+    measure: str
+    index: str
+    target: float
+    ntree: int | None = Field(description="Null where a million trees would not be enough.")
+    ci: tuple[int | None, int | None]
+    reachable: bool
+
+
 class OutOfBag(Record):
     """How well the forests predict samples that their trees did not see, averaged over runs."""
 
@@ -103,6 +112,7 @@ class Result(Record):
     stability: list[StabilityRow] = []
     contrasts: list[Contrast] = []
     forecast: list[ForecastRow] = []
+    trees_needed: list[TreesNeeded] = []
     oob: OutOfBag | None = None
     n_filled: int = Field(0, description="Missing cells, filled from each forest's own rows.")
 

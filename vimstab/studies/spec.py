@@ -105,6 +105,10 @@ class StudySpec(BaseModel):
             }
         )
 
+    def methods(self) -> str:
+        """What the resolved spec does, in a sentence or two for a paper's methods section."""
+        raise NotImplementedError
+
     def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
         """Every forest so far. A later round keeps each earlier forest at its position."""
         raise NotImplementedError

@@ -1,0 +1,70 @@
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from vimstab.agreement.pairing import all_pairs
+from vimstab.datasets.dataset import Dataset
+from vimstab.forest import ForestParams, prepare
+from vimstab.studies.feature_table import measure_features, score_matrix
+from vimstab.studies.forecasting import forecast_study
+from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.result import Summary
+from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
+from vimstab.studies.stability_table import StabilityTable
+from vimstab.studies.summarising import build_summary, mda_by_class, out_of_bag
+
+
+class Intrinsic(StudySpec):
+    """How far forests on the same data agree with each other.
+
+    Tables 2 and 3 of Wang, Yang & Luo 2016.
+    """
+
+    kind: Literal["intrinsic"] = "intrinsic"
+    target: float = Field(
+        0.9, gt=0, lt=1, description="The stability to give the trees needed for."
+    )
+
+    def methods(self) -> str:
+        return (
+            f"We grew {self.runs} forests of {self.forest.ntree:,} trees on the same data, differing "
+            "only in their random numbers, and compared the rankings of every pair."
+        )
+
+    def _params(self, dataset: Dataset) -> ForestParams:
+        if dataset.classes and "mda" in self.measures:
+            return self.params(dataset, "oob", "mda_by_class")
+        return self.params(dataset, "oob")
+
+    def workload(self, dataset: Dataset) -> Workload:
+        batch = Batch(self.runs, self._params(dataset), (self.forest.ntree,))
+        return Workload([batch], pair_count(self.runs))
+
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+        setting = {"ntree": self.forest.ntree}
+        return self.plan_runs(partial(prepare, dataset), self._params(dataset), setting)
+
+    def summarise(
+        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
+    ) -> Summary:
+        table = StabilityTable(self.top_k, self.select_k)
+        setting = {"ntree": self.forest.ntree}
+        features = []
+        for measure in self.measures:
+            matrix = score_matrix(readoffs, measure)
+            table.add("intrinsic", setting, table.rank(measure, matrix), all_pairs(self.runs))
+            extra = mda_by_class(dataset, readoffs) if measure == "mda" and dataset.classes else {}
+            features.append(measure_features(dataset, measure, matrix, self.select_k, extra=extra))
+        forecast, trees_needed = forecast_study(self, [run.scores for run in readoffs], table.rows)
+        return build_summary(
+            self.kind,
+            dataset,
+            table,
+            features,
+            readoffs,
+            oob=out_of_bag(dataset, readoffs),
+            forecast=forecast,
+            trees_needed=trees_needed,
+        )

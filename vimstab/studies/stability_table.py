@@ -1,0 +1,140 @@
+"""A result's stability rows, with the pairs behind them and the contrasts between them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from vimstab.agreement.indices import Rankings
+from vimstab.agreement.jackknife import average_pairs, jackknife_interval, leave_one_out
+from vimstab.agreement.pairing import Pairing
+from vimstab.errors import Notice
+from vimstab.studies.plan import Setting
+from vimstab.studies.result import Box, Contrast, StabilityRow, setting_text
+
+# A difference this small is rounding, even where the interval has no width.
+_ROUNDING = 1e-12
+
+
+class Ranked(NamedTuple):
+    measure: str
+    rankings: Rankings
+
+
+class Compared(NamedTuple):
+    """One source's rows for one measure, and the comparisons that each row averages."""
+
+    rows: list[StabilityRow]
+    comparisons: list[np.ndarray]
+    pairing: Pairing
+
+
+class StabilityTable:
+    """For each measure, `rank` its score matrix and then `add` each source of instability."""
+
+    def __init__(self, top_k: int, select_k: Sequence[int]) -> None:
+        self.rows: list[StabilityRow] = []
+        self.contrasts: list[Contrast] = []
+        self.warnings: list[Notice] = []
+        self._top_k, self._select_k = top_k, select_k
+        self._labels: list[np.ndarray] = []
+        self._values: list[np.ndarray] = []
+
+    def rank(self, measure: str, matrix: np.ndarray) -> Ranked:
+        rankings = Rankings(matrix, self._top_k, self._select_k)
+        tied = int(rankings.all_tied.sum())
+        if tied and rankings.n_features > 1:
+            message = (
+                f"Every feature has the same {measure} score in {tied} of {len(matrix)} rankings. "
+                "Those rank nothing, and count as agreeing only by chance."
+            )
+            self.warnings.append(Notice("all_scores_tied", message))
+        return Ranked(measure, rankings)
+
+    def add(
+        self, source: str, setting: Setting, ranked: Ranked, pairing: Pairing, overlap: bool = False
+    ) -> Compared:
+        """Add a row for each index; with `overlap`, also the plain share of each top k in common."""
+        compared = Compared([], [], pairing)
+        for (index, k), comparisons in ranked.rankings.compare(pairing).items():
+            if index == "overlap" and not overlap:
+                continue
+            found = average_pairs(comparisons, pairing)
+            row = StabilityRow(
+                source=source,
+                setting=setting if k is None else {**setting, "k": k},
+                measure=ranked.measure,
+                index=index,
+                mean=found.mean,
+                variance=found.variance,
+                ci=found.ci,
+                n_pairs=found.n_pairs,
+                box=notched_box(found.values),
+            )
+            compared.rows.append(row)
+            compared.comparisons.append(comparisons)
+            self._labels.append(pairing.labels)
+            self._values.append(found.values)
+        self.rows += compared.rows
+        return compared
+
+    def contrast(self, first: Compared, second: Compared) -> None:
+        """Set two sources side by side. Their pairings must leave out the same units."""
+        seconds = {
+            (row.index, row.setting.get("k")): (row, comparisons)
+            for row, comparisons in zip(second.rows, second.comparisons, strict=True)
+        }
+        for a, comparisons_a in zip(first.rows, first.comparisons, strict=True):
+            if "k" in a.setting:
+                continue
+            b, comparisons_b = seconds[a.index, None]
+            difference = ci = None
+            if a.mean is not None and b.mean is not None:
+                difference = a.mean - b.mean
+                left_out = leave_one_out(comparisons_a, first.pairing)
+                left_out -= leave_one_out(comparisons_b, second.pairing)
+                ci = jackknife_interval(difference, left_out)
+            self.contrasts.append(
+                Contrast(
+                    measure=a.measure,
+                    index=a.index,
+                    sources=(a.source, b.source),
+                    means=(a.mean, b.mean),
+                    boxes=(a.box, b.box),
+                    difference=difference,
+                    ci=ci,
+                    differ=None if ci is None else ci[0] > _ROUNDING or ci[1] < -_ROUNDING,
+                )
+            )
+
+    def pairs(self) -> pl.DataFrame:
+        names = pl.DataFrame(
+            [(row.source, setting_text(row.setting), row.measure, row.index) for row in self.rows],
+            dict.fromkeys(["source", "setting", "measure", "index"], pl.String),
+            orient="row",
+        )
+        owner = np.repeat(np.arange(len(self.rows)), [len(values) for values in self._values])
+        a, b = np.concatenate(self._labels, axis=1)
+        values = pl.Series(np.concatenate(self._values), nan_to_null=True)
+        return names[owner].with_columns(a=a, b=b, value=values)
+
+
+def notched_box(values: np.ndarray) -> Box | None:
+    """The box of the values that are not NaN, as in Wang, Yang & Luo 2016."""
+    rising = np.sort(values[~np.isnan(values)])
+    if not len(rising):
+        return None
+    places = np.arange(len(rising))
+    q1, median, q3 = np.interp(np.array([0.25, 0.5, 0.75]) * places[-1], places, rising).tolist()
+    spread = q3 - q1
+    within = rising[(rising >= q1 - 1.5 * spread) & (rising <= q3 + 1.5 * spread)]
+    notch = 1.57 * spread / len(rising) ** 0.5
+    return Box(
+        whisker_low=min(within[0], q1),
+        q1=q1,
+        median=median,
+        q3=q3,
+        whisker_high=max(within[-1], q3),
+        notch=(median - notch, median + notch),
+    )
