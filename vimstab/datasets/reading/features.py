@@ -1,0 +1,177 @@
+"""Which columns are numbers, categories or identifiers, and the Dataset that they make."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vimstab.datasets.dataset import Dataset, build_dataset
+from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.labels import Labels
+from vimstab.datasets.reading import identifiers
+from vimstab.datasets.reading.cells import Cells, unbox
+from vimstab.datasets.reading.stray import looks_measured, stray_text_error
+from vimstab.datasets.reading.words import MISSING, Markers, number_text
+
+_TRUTH = {"false": 0.0, "true": 1.0}
+_TEXT, _ABSENT, _BELOW = range(3)
+
+
+@dataclass(frozen=True)
+class ColumnRules:
+    """What the caller or the format says of the columns, by position."""
+
+    categorical: Collection[int] = ()
+    #: Never taken for identifiers.
+    keep: Collection[int] = ()
+    missing: Markers = field(default_factory=Markers)
+    below_limit: Markers = field(default_factory=Markers)
+    #: False for arrays, whose callers have chosen their numeric columns already.
+    numbers_can_identify: bool = True
+
+
+class Features:
+    """Surveys the cells once; only columns that hold text are then looked at one by one."""
+
+    def __init__(
+        self, names: list[str], cells: Cells, rules: ColumnRules, place: Callable[[int, int], str]
+    ) -> None:
+        """`place(column, sample)` tells a user where a cell is."""
+        self.names, self._cells, self._rules, self._place = names, cells, rules, place
+        #: The reason that each such column is no feature.
+        self.identifiers: dict[int, str] = {}
+        self.levels: dict[int, tuple[str, ...]] = {}
+        self.n_below_limit = 0
+        self._meanings = np.array([self._meaning(word) for word in cells.words], np.int8)
+        # For each column that holds text: its distinct cells' bits, and what each becomes.
+        self._recodings: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._declared = set(rules.categorical)
+        self._protected = self._declared | set(rules.keep)
+        self._named = set(identifiers.named_as_identifiers(names)) - self._protected
+        if rules.numbers_can_identify or self._declared or len(cells.words) > 1:
+            self._survey()
+
+    def to_dataset(
+        self, labels: Labels, groups: np.ndarray | None, *, keep_order: bool = False
+    ) -> Dataset:
+        kept = np.delete(np.arange(len(self.names)), list(self.identifiers))
+        positions = np.searchsorted(kept, list(self.levels)).tolist()
+        return build_dataset(
+            [self.names[column] for column in kept.tolist()],
+            self._blocks(kept),
+            labels.y,
+            labels.classes,
+            levels=dict(zip(positions, self.levels.values(), strict=True)),
+            groups=groups,
+            keep_order=keep_order,
+        )
+
+    def _meaning(self, word: str) -> int:
+        if self._rules.below_limit.match(word):
+            return _BELOW
+        return _ABSENT if word in MISSING or self._rules.missing.match(word) else _TEXT
+
+    def _survey(self) -> None:
+        everything = np.arange(len(self.names))
+        singled_out = np.isin(everything, list(self._declared | self._named))
+        for part in block_slices(len(everything), self._cells.n_samples):
+            columns = everything[part]
+            block = self._cells.block(columns)
+            if self._rules.numbers_can_identify:
+                for at in identifiers.running_numbers(block, columns, len(everything)):
+                    if columns[at] not in self._protected:
+                        self.identifiers[int(columns[at])] = "a running number"
+            for at in np.flatnonzero(self._holds_text(block) | singled_out[part]):
+                if columns[at] not in self.identifiers:
+                    self._examine(int(columns[at]), block[at])
+
+    def _holds_text(self, block: np.ndarray) -> np.ndarray:
+        is_text = np.isnan(block)
+        is_text[is_text] = self._meanings[unbox(block[is_text])] == _TEXT
+        return is_text.any(axis=1)
+
+    def _examine(self, column: int, cells: np.ndarray) -> None:
+        bits, counts = np.unique(cells.view(np.uint64), return_counts=True)
+        distinct = bits.view(np.float64)
+        is_number = ~np.isnan(distinct) & ~np.isin(distinct, self._rules.missing.numbers)
+        meanings = self._meanings[np.where(np.isnan(distinct), unbox(distinct), 0)]
+        is_text = np.isnan(distinct) & (meanings == _TEXT)
+        is_below = np.isnan(distinct) & (meanings == _BELOW)
+        words = [self._cells.words[word] for word in unbox(distinct[is_text]).tolist()]
+        numbers = distinct[is_number]
+        n_text, n_numbers = int(counts[is_text].sum()), int(counts[is_number].sum())
+
+        declared = column in self._declared
+        measured = not declared and (is_below.any() or looks_measured(words))
+        if column not in self._protected and not measured:
+            reason = self._why_identifier(column, len(words), n_text, numbers, n_numbers)
+            if reason:
+                self.identifiers[column] = reason
+                return
+        if not declared and not words:
+            return
+        if not declared and (measured or n_numbers):
+            sample = int(np.isin(cells.view(np.uint64), bits[is_text]).argmax())
+            word = self._cells.words[unbox(cells[sample : sample + 1])[0]]
+            raise stray_text_error(word, self._place(column, sample), self.names[column])
+
+        texts = words + [number_text(number) for number in numbers.tolist()]
+        if not declared and all(word.lower() in _TRUTH for word in words):
+            codes = {word: _TRUTH[word.lower()] for word in words}
+        else:
+            self.levels[column] = tuple(sorted(set(texts)))
+            codes = {level: code for code, level in enumerate(self.levels[column])}
+        recoded = np.full(len(bits), np.nan)
+        recoded[np.r_[np.flatnonzero(is_text), np.flatnonzero(is_number)]] = [
+            codes[text] for text in texts
+        ]
+        self._recodings[column] = bits, recoded
+
+    def _why_identifier(
+        self, column: int, n_words: int, n_text: int, numbers: np.ndarray, n_numbers: int
+    ) -> str | None:
+        n_distinct, n_filled = n_words + len(numbers), n_text + n_numbers
+        if (numbers != np.floor(numbers)).any() or not (n_text or self._rules.numbers_can_identify):
+            return None
+        if n_words > len(numbers) and identifiers.text_identifies(
+            n_distinct, n_filled, self._cells.n_samples
+        ):
+            return (
+                f"text that differs in {'every' if n_distinct == n_filled else 'nearly every'} row"
+            )
+        if column in self._named and identifiers.name_fits(
+            self.names[column], n_distinct, n_filled
+        ):
+            return "named as an identifier"
+        return None
+
+    def _blocks(self, kept: np.ndarray) -> Iterator[np.ndarray]:
+        is_recoded = np.isin(kept, list(self._recodings))
+        for part in block_slices(len(kept), self._cells.n_samples):
+            columns = kept[part]
+            block = self._cells.block(columns)
+            recoded = {}
+            for at in np.flatnonzero(is_recoded[part]):
+                bits, codes = self._recodings[columns[at]]
+                recoded[at] = codes[np.searchsorted(bits, block[at].view(np.uint64))]
+                block[at] = np.inf  # matches no marker
+            self._apply_markers(block)
+            for at, codes in recoded.items():
+                block[at] = codes
+            yield block
+
+    def _apply_markers(self, block: np.ndarray) -> None:
+        rules = self._rules
+        is_below = None
+        if rules.below_limit.texts:
+            is_below = np.isnan(block)
+            is_below[is_below] = self._meanings[unbox(block[is_below])] == _BELOW
+            is_below |= np.isin(block, rules.below_limit.numbers)
+            block[is_below] = np.nan
+        if rules.missing.numbers:
+            block[np.isin(block, rules.missing.numbers)] = np.nan
+        if is_below is not None:
+            smallest = np.nan_to_num(np.fmin.reduce(block, axis=1, keepdims=True), nan=1.0)
+            under = np.where(smallest > 0, smallest / 2, 2 * smallest - 1)
+            np.copyto(block, under, where=is_below)
+            self.n_below_limit += int(is_below.sum())

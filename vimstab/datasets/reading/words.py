@@ -1,0 +1,59 @@
+"""What a cell that is not a number may mean."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "?", ".", "NULL", "null"]
+)
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+#: A number whatever its decimal and thousands marks.
+ANY_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'\u00a0\u202f]*([eE][-+]?\d+)?%?")
+BELOW_DETECTION = re.compile(
+    r"[<≤].*|n\.? ?d\.?|b[dq]l|bl[dq]|b?l?lo[dq]|below .*|not detected|undetect\w+", re.IGNORECASE
+)
+#: What instruments and spreadsheets write where a measurement failed.
+FAILED_MEASUREMENT = re.compile(
+    r"[<>] ?[lu]?lo[dq]|n\.? ?d\.?|b[dq]l|[-+]?(inf|infinity|∞)|#[a-z/0]+[!?]|#+", re.IGNORECASE
+)
+
+
+def tidy(text: str) -> str:
+    """Without the differences that nobody can see."""
+    if text.isascii():
+        return text.strip()
+    visible = text.replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", visible).strip()
+
+
+def folded(text: str) -> str:
+    """For comparing what a user typed with what a file holds."""
+    return "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def number_text(number: float) -> str:
+    """One spelling for each number, so that 1 and 1.0 name the same class or level."""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+
+
+class Markers(NamedTuple):
+    """The cell texts that a caller listed in `missing_values` or `below_limit`."""
+
+    texts: frozenset[str] = frozenset()
+    numbers: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, entries: Iterable[str]) -> "Markers":
+        texts = set()
+        for entry in entries:
+            parts = [] if re.search(r"\d,\d", entry) else entry.split(",")
+            texts |= {folded(entry), *(folded(part) for part in parts if part)}
+        return cls(frozenset(texts), tuple(float(text) for text in texts if NUMBER.fullmatch(text)))
+
+    def match(self, word: str) -> bool:
+        if not self.texts:
+            return False
+        text = folded(word)
+        return text in self.texts or (text.startswith("<") and "<" in self.texts)
