@@ -38,6 +38,7 @@ class StabilityTable:
         self.contrasts: list[Contrast] = []
         self.warnings: list[Notice] = []
         self._top_k, self._select_k = top_k, select_k
+        self._names: list[tuple[str, str, str, str]] = []
         self._labels: list[np.ndarray] = []
         self._values: list[np.ndarray] = []
 
@@ -55,40 +56,53 @@ class StabilityTable:
     def add(
         self, source: str, setting: Setting, ranked: Ranked, pairing: Pairing, overlap: bool = False
     ) -> Compared:
-        """Add a row for each index; with `overlap`, also the plain share of each top k in common."""
+        """Add a row for each index; with `overlap`, also the share of each top k in common."""
         compared = Compared([], [], pairing)
         for (index, k), comparisons in ranked.rankings.compare(pairing).items():
-            if index == "overlap" and not overlap:
-                continue
-            found = average_pairs(comparisons, pairing)
-            row = StabilityRow(
-                source=source,
-                setting=setting if k is None else {**setting, "k": k},
-                measure=ranked.measure,
-                index=index,
-                mean=found.mean,
-                variance=found.variance,
-                ci=found.ci,
-                n_pairs=found.n_pairs,
-                box=notched_box(found.values),
-            )
-            compared.rows.append(row)
-            compared.comparisons.append(comparisons)
-            self._labels.append(pairing.labels)
-            self._values.append(found.values)
-        self.rows += compared.rows
+            if overlap or index != "overlap":
+                held = setting if k is None else {**setting, "k": k}
+                row = self.add_row(source, held, ranked.measure, index, comparisons, pairing)
+                compared.rows.append(row)
+                compared.comparisons.append(comparisons)
         return compared
+
+    def add_row(
+        self,
+        source: str,
+        setting: Setting,
+        measure: str,
+        index: str,
+        comparisons: np.ndarray,
+        pairing: Pairing,
+    ) -> StabilityRow:
+        found = average_pairs(comparisons, pairing)
+        row = StabilityRow(
+            source=source,
+            setting=setting,
+            measure=measure,
+            index=index,
+            mean=found.mean,
+            variance=found.variance,
+            ci=found.ci,
+            n_pairs=found.n_pairs,
+            box=notched_box(found.values),
+        )
+        self.rows.append(row)
+        self._names.append((source, setting_text(setting), measure, index))
+        self._labels.append(pairing.labels)
+        self._values.append(found.values)
+        return row
 
     def contrast(self, first: Compared, second: Compared) -> None:
         """Set two sources side by side. Their pairings must leave out the same units."""
         seconds = {
-            (row.index, row.setting.get("k")): (row, comparisons)
+            row.index: (row, comparisons)
             for row, comparisons in zip(second.rows, second.comparisons, strict=True)
         }
         for a, comparisons_a in zip(first.rows, first.comparisons, strict=True):
             if "k" in a.setting:
                 continue
-            b, comparisons_b = seconds[a.index, None]
+            b, comparisons_b = seconds[a.index]
             difference = ci = None
             if a.mean is not None and b.mean is not None:
                 difference = a.mean - b.mean
@@ -109,12 +123,9 @@ class StabilityTable:
             )
 
     def pairs(self) -> pl.DataFrame:
-        names = pl.DataFrame(
-            [(row.source, setting_text(row.setting), row.measure, row.index) for row in self.rows],
-            dict.fromkeys(["source", "setting", "measure", "index"], pl.String),
-            orient="row",
-        )
-        owner = np.repeat(np.arange(len(self.rows)), [len(values) for values in self._values])
+        schema = dict.fromkeys(["source", "setting", "measure", "index"], pl.String)
+        names = pl.DataFrame(self._names, schema, orient="row")
+        owner = np.repeat(np.arange(len(names)), [len(values) for values in self._values])
         a, b = np.concatenate(self._labels, axis=1)
         values = pl.Series(np.concatenate(self._values), nan_to_null=True)
         return names[owner].with_columns(a=a, b=b, value=values)

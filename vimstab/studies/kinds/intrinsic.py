@@ -23,9 +23,7 @@ class Intrinsic(StudySpec):
     """
 
     kind: Literal["intrinsic"] = "intrinsic"
-    target: float = Field(
-        0.9, gt=0, lt=1, description="The stability to give the trees needed for."
-    )
+    target: float = Field(0.9, gt=0, lt=1, description="The stability that is wanted.")
 
     def methods(self) -> str:
         return (

@@ -1,0 +1,69 @@
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal, Self
+
+from pydantic import Field
+
+from vimstab.datasets.dataset import Dataset
+from vimstab.errors import InputError
+from vimstab.forest import prepare
+from vimstab.studies.grid import grid_pairs, summarise_grid
+from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.result import Summary
+from vimstab.studies.spec import Batch, Mtry, StudySpec, Workload
+
+
+class MtrySweep(StudySpec):
+    """Whether the number of candidates at each node changes the ranking or its stability.
+
+    Figures 3, 8 and 9 of Wang, Yang & Luo 2016. Features are ranked over all the forests.
+    """
+
+    kind: Literal["mtry_sweep"] = "mtry_sweep"
+    values: list[Mtry] = Field(
+        ["one", "dwdef", "def", "updef"],
+        min_length=2,
+        max_length=100,
+        description="The values of mtry to compare, in place of forest.mtry.",
+    )
+
+    def _counts(self, dataset: Dataset) -> list[int]:
+        return sorted({self.params(dataset, mtry=value).mtry for value in self.values})
+
+    def resolve(self, dataset: Dataset) -> Self:
+        counts = self._counts(dataset)
+        if len(counts) < 2:
+            raise InputError(
+                f"values all come to mtry {counts[0]} with {dataset.n_features} features. "
+                "Give at least two different counts."
+            )
+        return super().resolve(dataset).model_copy(update={"values": counts})
+
+    def methods(self) -> str:
+        return (
+            f"We grew {self.runs} forests of {self.forest.ntree:,} trees at each of mtry = "
+            f"{', '.join(map(str, self.values))}, and compared rankings within and between values."
+        )
+
+    def workload(self, dataset: Dataset) -> Workload:
+        batches = [
+            Batch(self.runs, self.params(dataset, mtry=mtry), (self.forest.ntree,))
+            for mtry in self._counts(dataset)
+        ]
+        return Workload(batches, grid_pairs(len(batches), self.runs))
+
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+        training = partial(prepare, dataset)
+        return [
+            forest
+            for mtry in self._counts(dataset)
+            for forest in self.plan_runs(
+                training, self.params(dataset, mtry=mtry), {"mtry": mtry}, "mtry", mtry
+            )
+        ]
+
+    def summarise(
+        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
+    ) -> Summary:
+        values = self._counts(dataset)
+        return summarise_grid(self, dataset, readoffs, source="mtry", name="mtry", values=values)

@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from typing import Literal
+
+from vimstab.datasets.dataset import Dataset
+from vimstab.studies.feature_table import measure_features, score_matrix
+from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.result import Summary
+from vimstab.studies.spec import Batch, Workload, pair_count
+from vimstab.studies.stability_table import StabilityTable
+from vimstab.studies.subsampling import SubsampleDesign, add_subsample_rows, plan_subsamples
+from vimstab.studies.summarising import build_summary
+
+
+class Subsample(SubsampleDesign):
+    """How far each feature's rank moves when a few samples are left out.
+
+    Figure 1 and Table 1 of Nicodemus 2011.
+    """
+
+    kind: Literal["subsample"] = "subsample"
+
+    def methods(self) -> str:
+        return (
+            f"We grew a forest of {self.forest.ntree:,} trees on all samples and on each of "
+            f"{self.subsamples} stratified subsamples of {self.fraction:.0%}, and compared the "
+            "subsamples' rankings with the full data's and with each other."
+        )
+
+    def workload(self, dataset: Dataset) -> Workload:
+        batch = Batch(self.subsamples + 1, self.params(dataset), (self.forest.ntree,))
+        return Workload([batch], pair_count(self.subsamples + 1))
+
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+        return plan_subsamples(self, dataset, self.params(dataset), self.subsamples, self.fraction)
+
+    def summarise(
+        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
+    ) -> Summary:
+        table = StabilityTable(self.top_k, self.select_k)
+        features = []
+        for measure in self.measures:
+            matrix = score_matrix(readoffs, measure)
+            table.contrast(*add_subsample_rows(table, table.rank(measure, matrix), self.subsamples))
+            features.append(
+                measure_features(dataset, measure, matrix[1:], self.select_k, score=matrix[0])
+            )
+        return build_summary(self.kind, dataset, table, features, readoffs)
