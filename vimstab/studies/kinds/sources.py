@@ -1,0 +1,136 @@
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from vimstab.agreement.jackknife import jackknife_interval
+from vimstab.agreement.pairing import all_pairs
+from vimstab.agreement.variance import SOURCES, NestedVariance, shares
+from vimstab.datasets.dataset import Dataset
+from vimstab.forest import Streams, derive_key, prepare
+from vimstab.studies.feature_table import measure_features, score_matrix
+from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.result import Interval, Record, Result, Summary
+from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
+from vimstab.studies.stability_table import StabilityTable
+from vimstab.studies.summarising import build_summary
+
+
+class VarianceShare(Record):
+    measure: str
+    source: str = Field(description="bagging, candidates or permutation.")
+    variance: float = Field(description="Summed over the features.")
+    share: float | None
+    ci: Interval | None = Field(description="A 95% jackknife interval of the share.")
+
+
+class VarianceTotal(Record):
+    measure: str
+    sum_of_parts: float
+    between_runs: float = Field(description="The variance between forests that share nothing.")
+
+
+class SourcesResult(Result):
+    variance_shares: list[VarianceShare]
+    variance_totals: list[VarianceTotal]
+
+
+class Sources(StudySpec):
+    """How much of the scores' variance comes from bagging, candidate drawing and permutation."""
+
+    kind: Literal["sources"] = "sources"
+    candidate_draws: int = Field(3, ge=2, le=20, description="For each run's set of bags.")
+    permutations: int = Field(2, ge=2, le=20, description="For each draw of candidates.")
+
+    def methods(self) -> str:
+        return (
+            f"We grew forests of {self.forest.ntree:,} trees in a nested design: {self.runs} sets "
+            f"of bags, {self.candidate_draws} draws of candidate features for each, and "
+            f"{self.permutations} out-of-bag permutations for each of those. A nested analysis of "
+            "variance gave each source's share of the variance of the scores."
+        )
+
+    def workload(self, dataset: Dataset) -> Workload:
+        forests = self.runs * self.candidate_draws * self.permutations
+        batch = Batch(forests, self.params(dataset), (self.forest.ntree,))
+        return Workload([batch], pair_count(self.runs))
+
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+        training, params, seed = partial(prepare, dataset), self.params(dataset), self.drawn_seed
+        counts = self.runs, self.candidate_draws, self.permutations
+        return [
+            PlannedForest(
+                setting={"candidate_draw": draw, "permutation": permutation},
+                run=run,
+                training=training,
+                params=params,
+                streams=Streams(
+                    bagging=derive_key(seed, "bags", run),
+                    candidates=derive_key(seed, "candidates", run, draw),
+                    permutation=derive_key(seed, "permutation", run, draw, permutation),
+                ),
+                read_at=(self.forest.ntree,),
+            )
+            for run, draw, permutation in product(*(range(1, count + 1) for count in counts))
+        ]
+
+    def summarise(
+        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
+    ) -> Summary:
+        table = StabilityTable(self.top_k, self.select_k)
+        setting = {"ntree": self.forest.ntree}
+        features, rows, totals = [], [], []
+        for measure in self.measures:
+            design = score_matrix(readoffs, measure).reshape(
+                self.runs, self.candidate_draws, self.permutations, -1
+            )
+            runs = design[:, 0, 0]
+            table.add("intrinsic", setting, table.rank(measure, runs), all_pairs(self.runs))
+            nested = NestedVariance(design)
+            parts = nested.parts()
+            extra = {"variance": parts.sum(axis=0)} | {
+                f"share_{source}": row for source, row in zip(SOURCES, shares(parts), strict=True)
+            }
+            features.append(measure_features(dataset, measure, runs, self.select_k, extra=extra))
+            rows += _variance_shares(measure, parts.sum(axis=1), nested)
+            totals.append(
+                VarianceTotal(
+                    measure=measure,
+                    sum_of_parts=parts.sum(),
+                    between_runs=runs.var(axis=0, ddof=1).sum(),
+                )
+            )
+        return build_summary(
+            self.kind,
+            dataset,
+            table,
+            features,
+            readoffs,
+            SourcesResult,
+            variance_shares=rows,
+            variance_totals=totals,
+        )
+
+
+def _variance_shares(
+    measure: str, variances: np.ndarray, nested: NestedVariance
+) -> list[VarianceShare]:
+    rows = []
+    for source, share, left_out in zip(
+        SOURCES, shares(variances), shares(nested.totals_without_each_run()), strict=True
+    ):
+        defined = not np.isnan(share)
+        ci = jackknife_interval(share, left_out) if defined else None
+        rows.append(
+            VarianceShare(
+                measure=measure,
+                source=source,
+                variance=share * variances.sum() if defined else 0,
+                share=share if defined else None,
+                ci=ci and (max(ci[0], 0), min(ci[1], 1)),
+            )
+        )
+    return rows

@@ -1,0 +1,33 @@
+"""Which features an audit trusts, alone or as a block."""
+
+import numpy as np
+import polars as pl
+
+from vimstab.agreement.blocks import block_frequencies
+from vimstab.datasets.dataset import Dataset
+from vimstab.studies.shuffling import LEVEL, STEADY, Tested
+from vimstab.studies.verdict import STRICT_LEVEL, Prediction
+
+
+def trust(
+    dataset: Dataset, tested: Tested, resampled: np.ndarray, shortlist: int, prediction: Prediction
+) -> tuple[np.ndarray, list[list[str]]]:
+    """A mask of the trusted features, and the blocks that are trusted though no member is."""
+    real = tested.columns["q_value"] <= (LEVEL if prediction.beats_shuffles else STRICT_LEVEL)
+    trusted = real & tested.steady
+    features = pl.DataFrame(block_frequencies(dataset, resampled, [shortlist])).with_columns(
+        feature=pl.Series(dataset.features),
+        score=resampled.mean(axis=0),
+        real=real,
+        trusted=trusted,
+    )
+    blocks = (
+        features.filter(
+            pl.col("block").is_not_null(), pl.col(f"block_top_{shortlist}_frequency") >= STEADY
+        )
+        .sort("score", descending=True, maintain_order=True)
+        .group_by("block", maintain_order=True)
+        .agg("feature", pl.col("real", "trusted").any())
+        .filter(pl.col("real") & ~pl.col("trusted"))
+    )
+    return trusted, blocks["feature"].to_list()
