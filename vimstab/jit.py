@@ -3,12 +3,14 @@
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,7 +26,7 @@ def cache_root() -> Path:
 def _cache_folder(package: Path) -> str:
     """Numba misses edits to a kernel's callees in other files, so key by all of them."""
     sources = [path.read_bytes() for path in sorted(package.glob("*.py"))]
-    kernels = [source for source in sources if b"from vimstab.jit import" in source]
+    kernels = [source for source in sources if re.search(rb"from (numba|vimstab.jit)", source)]
     digest = hashlib.sha256(b"".join([Path(__file__).read_bytes(), *kernels]))
     return str(cache_root() / "kernels" / digest.hexdigest()[:16])
 
@@ -37,3 +39,16 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = callers_folder
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function that only kernels call, into each caller."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view of one type whether or not the array is a mapped file, so a kernel compiles once."""
+    view = np.ascontiguousarray(array).view(np.ndarray)
+    view.flags.writeable = False
+    return view

@@ -2,8 +2,12 @@
 
 import hashlib
 import json
+import secrets
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal, NamedTuple
+
+from vimstab.forest.sums import MOMENTS
 
 Measure = Literal["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air"]
 #: "oob" is the out-of-bag error and confusion matrix; "mda_by_class" is MDA per class.
@@ -21,6 +25,21 @@ class ForestParams:
     balance: bool = False
     #: What to compute. Asking for more never changes another output, but costs time and space.
     outputs: frozenset[Output] = frozenset({"mda", "mda_scaled", "mdg"})
+
+    def columns(self, n_classes: int) -> tuple[dict[str, int], int]:
+        """Where each tally that the outputs need starts in a row of totals, and the row's width."""
+        widths = {"uses": 1, "mdg": MOMENTS}
+        if self.outputs - {"mdg", "air", "mda_conditional"}:
+            widths["mda"] = MOMENTS
+        optional = {"mda_conditional": MOMENTS, "air": MOMENTS, "mda_by_class": n_classes}
+        widths |= {name: width for name, width in optional.items() if name in self.outputs}
+        starts = list(accumulate(widths.values(), initial=0))
+        return dict(zip(widths, starts, strict=False)), starts[-1]
+
+
+def new_seed() -> int:
+    """53 bits, which JSON clients keep whole."""
+    return secrets.randbits(53)
 
 
 def derive_key(seed: int, *path: int | str) -> int:

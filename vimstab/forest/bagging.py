@@ -1,0 +1,77 @@
+"""Which rows a tree learns from, and which test it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vimstab.forest.draws import below_at
+from vimstab.forest.machine import Pointer
+from vimstab.forest.params import ForestParams
+from vimstab.forest.training import Training
+from vimstab.forest.workspace import Data, make_item
+from vimstab.jit import inlined
+
+
+class Urn(NamedTuple):
+    """Units, which are rows or whole groups, numbered stratum by stratum."""
+
+    #: The training rows in class order, which every node then keeps.
+    rows: Pointer
+    units: Pointer
+    n_rows: int
+    stratum_ends: Pointer
+    n_strata: int
+    draws_per_stratum: int
+    replace: bool
+    times_drawn: Pointer
+
+
+def new_urn(training: Training, params: ForestParams) -> Urn:
+    rows, groups = training.rows, training.groups
+    classes = training.y[rows] if training.n_classes else np.zeros(len(rows), np.int32)
+    by_class = np.argsort(classes, kind="stable")
+    rows, classes = rows[by_class], classes[by_class]
+    units = first_rows = np.arange(len(rows))
+    if groups is not None:
+        _, first_rows, units = np.unique(groups[rows], return_index=True, return_inverse=True)
+        units = first_rows.argsort().argsort()[units]
+    sizes = np.bincount(classes[first_rows]) if params.balance else np.array([len(first_rows)])
+    sizes = sizes[sizes > 0]
+    draws = int(sizes.min())
+    return Urn(
+        rows=rows.astype(np.int32),
+        units=units.astype(np.int32),
+        n_rows=len(rows),
+        stratum_ends=np.cumsum(sizes, dtype=np.int64),
+        n_strata=len(sizes),
+        draws_per_stratum=draws if params.replace else -(-632 * draws // 1000),
+        replace=params.replace,
+        times_drawn=np.empty(len(first_rows), np.int32),
+    )
+
+
+@inlined
+def draw_bag(data: Data, urn: Urn, key: int, items: Pointer, out_of_bag: Pointer) -> int:
+    """Fill `items` with the rows drawn and `out_of_bag` with the rest; count the former."""
+    start = 0
+    for stratum in range(urn.n_strata):
+        end = urn.stratum_ends[stratum]
+        if urn.replace:
+            for unit in range(start, end):
+                urn.times_drawn[unit] = 0
+            for draw in range(start, start + urn.draws_per_stratum):
+                urn.times_drawn[start + below_at(key, draw, end - start)] += 1
+        else:
+            wanted = urn.draws_per_stratum
+            for unit in range(start, end):
+                taken = below_at(key, unit, end - unit) < wanted
+                urn.times_drawn[unit] = taken
+                wanted -= taken
+        start = end
+    in_bag = 0
+    for at in range(urn.n_rows):
+        row, weight = urn.rows[at], urn.times_drawn[urn.units[at]]
+        items[in_bag] = make_item(row, weight, data.response[row] if data.n_classes else 0)
+        out_of_bag[at - in_bag] = row
+        in_bag += weight > 0
+    return in_bag

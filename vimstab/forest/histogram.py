@@ -1,0 +1,122 @@
+"""Larger nodes: count the rows into a table by rank, then score every boundary in one sweep."""
+
+from vimstab.forest.lanes import (
+    first_lane,
+    fold_largest,
+    full,
+    last_everywhere,
+    load,
+    running_sum,
+    store,
+    where,
+)
+from vimstab.forest.machine import Pointer, advanced, count_ones
+from vimstab.forest.node import Node, one_plane_scores, plane_rows, scores_of_left
+from vimstab.forest.pairwise import candidate_columns
+from vimstab.forest.workspace import Data, Search, row_of
+from vimstab.jit import inlined
+
+
+@inlined
+def padded(span: int) -> int:
+    """A plane of a table is a whole number of vectors."""
+    return (span + 7) & -8
+
+
+@inlined
+def count_group(data: Data, search: Search, node: Node, stride: int) -> None:
+    """Fill a table for each of the four candidates. Four chains of additions hide each other."""
+    first, second, third, fourth = candidate_columns(data, search)
+    apart = stride * node.n_planes
+    for plane in range(node.n_planes):
+        start, end, amounts = plane_rows(search, node, plane)
+        one = advanced(search.tables, plane * stride)
+        two, three, four = advanced(one, apart), advanced(one, 2 * apart), advanced(one, 3 * apart)
+        for at in range(start, end):
+            row, amount = row_of(node.items[at]), amounts[at]
+            one[first[row]] += amount
+            two[second[row]] += amount
+            three[third[row]] += amount
+            four[fourth[row]] += amount
+
+
+@inlined
+def count_by_rank(search: Search, node: Node, column: Pointer, stride: int) -> None:
+    for plane in range(node.n_planes):
+        start, end, amounts = plane_rows(search, node, plane)
+        table = advanced(search.tables, plane * stride)
+        for at in range(start, end):
+            table[column[row_of(node.items[at])]] += amounts[at]
+
+
+@inlined
+def count_by_local_rank(search: Search, node: Node, column: Pointer, span: int, bank: int) -> int:
+    """For ranks that are mostly absent from the node: number those present, and count by that.
+
+    Returns how many there are, and leaves their true ranks in the bank's cuts.
+    """
+    for at in range(node.size):
+        search.keys[at] = column[row_of(node.items[at])]
+    # In tall data even the bitmap is mostly empty, so its words are renumbered first.
+    shift = 6 if span > 256 * node.size else 0
+    while shift >= 0:
+        span = _close_gaps(search, node.size, span, shift)
+        shift -= 6
+    cuts = advanced(search.cuts, bank)
+    for plane in range(node.n_planes):
+        start, end, amounts = plane_rows(search, node, plane)
+        table = advanced(search.tables, plane * padded(span))
+        for at in range(start, end):
+            key = search.keys[at]
+            table[key] += amounts[at]
+            cuts[key] = column[row_of(node.items[at])]
+    return span
+
+
+@inlined
+def _close_gaps(search: Search, size: int, span: int, shift: int) -> int:
+    """Replace the keys' bits above `shift` by their rank among the keys; return the new span."""
+    keys, bitmap = search.keys, search.bitmap
+    for at in range(size):
+        high = keys[at] >> shift
+        bitmap[high >> 6] |= 1 << (high & 63)
+    n_words = ((span - 1) >> shift >> 6) + 1
+    present = 0
+    for word in range(n_words):
+        search.ones_before[word] = present
+        present += count_ones(bitmap[word])
+    for at in range(size):
+        high = keys[at] >> shift
+        below = bitmap[high >> 6] & ((1 << (high & 63)) - 1)
+        rank = search.ones_before[high >> 6] + count_ones(below)
+        keys[at] += (rank - high) << shift
+    for word in range(n_words):
+        bitmap[word] = 0
+    return present << shift
+
+
+@inlined
+def score_boundaries(
+    search: Search, node: Node, table: Pointer, span: int, stride: int, bank: int
+) -> float:
+    """Score the cut after each entry into the bank, clear the table, and return the best."""
+    best, zero = full(8, -1.0), full(8, 0)
+    if node.n_planes == 1:
+        before = zero
+        for at in range(0, span, 8):
+            added = running_sum(load(table, at, 8))
+            store(table, at, zero)
+            scores = one_plane_scores(search, node, before + added)
+            before = before + last_everywhere(added)
+            store(search.scores, bank + at, scores)
+            best = where(scores > best, scores, best)
+    else:
+        for at in range(0, span, 8):
+            for plane in range(node.n_planes):
+                left = running_sum(load(table, plane * stride + at, 8))
+                store(table, plane * stride + at, zero)
+                store(search.left, 8 * plane, left + (search.left[8 * plane + 7] if at else 0))
+            scores = scores_of_left(search, node)
+            store(search.scores, bank + at, scores)
+            best = where(scores > best, scores, best)
+    return first_lane(fold_largest(best, 1))

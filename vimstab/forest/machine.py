@@ -1,0 +1,80 @@
+"""Pointers and bit instructions, which Numba has but does not expose.
+
+Kernels work on bare pointers: arrays would cost a reference count at every call and a test for
+negative indexes at every access.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+#: In a kernel, the address of an array's first item. Outside one, the array.
+Pointer = Any
+
+
+def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, less its leading argument in the eyes of a type checker."""
+    return intrinsic(typer)
+
+
+@instruction
+def pointers(_: Any, fields: Any) -> Any:
+    """The named tuple with each array replaced by its address. The caller keeps it alive."""
+    members = [types.CPointer(t.dtype) if isinstance(t, types.Array) else t for t in fields]
+    result = types.BaseTuple.from_types(members, fields.instance_class)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        values = [builder.extract_value(args[0], at) for at in range(len(members))]
+        for at, field in enumerate(fields):
+            if isinstance(field, types.Array):
+                values[at] = context.make_array(field)(context, builder, values[at]).data
+        return context.make_tuple(builder, result, values)
+
+    return result(fields), emit
+
+
+@instruction
+def advanced(_: Any, pointer: Any, steps: Any) -> Any:
+    return pointer(pointer, types.int64), lambda _, builder, __, args: builder.gep(
+        args[0], args[1:]
+    )
+
+
+@instruction
+def count_ones(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@instruction
+def lowest_one(_: Any, word: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
+
+
+@instruction
+def high_product(_: Any, first: Any, second: Any) -> Any:
+    """The upper 64 bits of the product of two words taken as unsigned."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(word, wide) for word in args))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@instruction
+def either(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A choice between integers that stays a conditional move: for conditions like coin flips."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), emit

@@ -1,0 +1,101 @@
+"""Small nodes: try each row's value as the cut, with no sort and no branch on the data.
+
+A vector holds eight rows of four candidates. Each of the node's rows is compared with all 32 at
+once, and counted to the left of those that it does not exceed.
+"""
+
+import numpy as np
+
+from vimstab.forest.lanes import Vector, convert, fold_largest, full, load, store, tile, where
+from vimstab.forest.machine import Pointer, advanced
+from vimstab.forest.node import (
+    Node,
+    add_plane,
+    many_class_scores,
+    regression_scores,
+    two_class_terms,
+)
+from vimstab.forest.workspace import GROUP, Data, Search, row_of
+from vimstab.jit import inlined
+
+LANES = 32
+
+
+@inlined
+def candidate_columns(data: Data, search: Search) -> tuple[Pointer, ...]:
+    return (
+        advanced(data.codes, search.candidates[0] * data.stride),
+        advanced(data.codes, search.candidates[1] * data.stride),
+        advanced(data.codes, search.candidates[2] * data.stride),
+        advanced(data.codes, search.candidates[3] * data.stride),
+    )
+
+
+@inlined
+def score_pairwise(data: Data, search: Search, node: Node, bank: int) -> None:
+    """Fill a bank for the group of candidates, and `group_scores` with each one's best."""
+    ranks = advanced(search.cuts, bank)
+    first, second, third, fourth = candidate_columns(data, search)
+    for at in range(node.size):
+        row, cell = row_of(node.items[at]), GROUP * at
+        ranks[cell], ranks[cell + 1] = first[row], second[row]
+        ranks[cell + 2], ranks[cell + 3] = third[row], fourth[row]
+    best = full(LANES, -1.0)
+    # Lanes past the last row hold stale ranks. Any rank is a cut that some row gives too.
+    for cell in range(0, GROUP * node.size, LANES):
+        cuts = load(ranks, cell, LANES)
+        if node.n_classes == 2:
+            scores = _two_classes(search, node, ranks, cuts)
+        elif node.n_classes:
+            scores = _many_classes(search, node, ranks, cuts)
+        else:
+            scores = _regression(search, node, ranks, cuts)
+        store(search.scores, bank + cell, scores)
+        best = where(scores > best, scores, best)
+    store(search.group_scores, 0, fold_largest(best, GROUP))
+
+
+@inlined
+def _count_left(
+    search: Search, ranks: Pointer, cuts: Vector, start: int, end: int
+) -> tuple[Vector, Vector]:
+    counts = full(LANES, np.int16(0))
+    for at in range(start, end):
+        goes_left = cuts >= tile(load(ranks, GROUP * at, GROUP), LANES)
+        counts = where(goes_left, counts + search.narrow[at], counts)
+    return counts & 0xFF, counts >> 8
+
+
+@inlined
+def _two_classes(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
+    first, second = _count_left(search, ranks, cuts, 0, node.size)
+    contrast, sizes = two_class_terms(search, node, first, second)
+    wide = convert(contrast, np.int32)
+    return convert(wide * wide, np.float64) / convert(sizes, np.float64)
+
+
+@inlined
+def _many_classes(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
+    zero = full(LANES, np.int16(0))
+    moments = (zero, zero, zero)
+    for plane in range(node.n_planes):
+        start, end = search.class_ends[2 * plane], search.class_ends[2 * plane + 2]
+        first, second = _count_left(search, ranks, cuts, start, end)
+        moments = add_plane(search, plane, moments, first, second)
+    size, squares, cross = moments
+    return many_class_scores(node, _unsigned(size), _unsigned(squares), _unsigned(cross))
+
+
+@inlined
+def _unsigned(counts: Vector) -> Vector:
+    return convert(counts, np.int32) & 0xFFFF
+
+
+@inlined
+def _regression(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
+    size, total = full(LANES, np.int16(0)), full(LANES, 0)
+    for at in range(node.size):
+        goes_left = cuts >= tile(load(ranks, GROUP * at, GROUP), LANES)
+        size = where(goes_left, size + search.narrow[at], size)
+        total = where(goes_left, total + search.wide[node.size + at], total)
+    return regression_scores(node, convert(size, np.float64), convert(total, np.float64))

@@ -1,0 +1,99 @@
+"""How much worse a tree predicts its out-of-bag rows when one feature is permuted.
+
+A row is walked once. Only where its donor's value would turn the other way does a detour start.
+Rows and detours advance a step at a time in flat lists, so no load waits for the one before.
+"""
+
+import numpy as np
+
+from vimstab.forest.draws import below_at, shuffle_into
+from vimstab.forest.machine import advanced, either
+from vimstab.forest.tree import goes_right
+from vimstab.forest.workspace import BATCH, DETOUR_FIELDS, Data, Tree, Walks
+from vimstab.jit import inlined
+
+_POSITION, _SLOT, _ROW, _DONOR, _MEMBER = range(DETOUR_FIELDS)
+
+
+@inlined
+def draw_donors(walks: Walks, n_rows: int, n_slots: int, key: int) -> None:
+    """Give each feature the tree's one shuffle, rotated by a draw of its own.
+
+    Each feature's permutation is uniform, and any two features' donors are independent. So the
+    scores have the means, variances and covariances that separate shuffles would give.
+    """
+    shuffle_into(walks.donors, walks.rows, n_rows, key)
+    for at in range(n_rows):
+        walks.donors[n_rows + at] = walks.donors[at]
+    for slot in range(n_slots):
+        walks.donor_starts[slot] = below_at(key, n_rows + slot, n_rows)
+
+
+@inlined
+def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> int:
+    """Send rows to their leaves, which end up in `positions`; return the number of detours."""
+    rows, donors = advanced(walks.rows, first), advanced(walks.donors, first)
+    for member in range(count):
+        walks.positions[member], walks.moving[member] = tree.children[0], member
+    n_moving, n_detours = count if tree.children[0] > 0 else 0, 0
+    while n_moving:
+        still_moving = 0
+        for at in range(n_moving):
+            member = walks.moving[at]
+            split = walks.positions[member]
+            slot, row = tree.slots[split], rows[member]
+            donor = donors[walks.donor_starts[slot] + member]
+            own, donated = goes_right(data, tree, split, row), goes_right(data, tree, split, donor)
+            diverged = np.int64(walks.diverged[slot * BATCH + member])
+            walks.diverged[slot * BATCH + member] = diverged | (own ^ donated)
+            detour = advanced(walks.detours, DETOUR_FIELDS * n_detours)
+            detour[_POSITION], detour[_SLOT] = tree.children[2 * split + donated], slot
+            detour[_ROW], detour[_DONOR], detour[_MEMBER] = row, donor, member
+            n_detours += (own ^ donated) & ~diverged
+            child = tree.children[2 * split + own]
+            walks.positions[member], walks.moving[still_moving] = child, member
+            still_moving += child > 0
+        n_moving = still_moving
+    return n_detours
+
+
+@inlined
+def finish_detours(data: Data, tree: Tree, walks: Walks, n_detours: int) -> None:
+    n_moving = 0
+    for at in range(0, DETOUR_FIELDS * n_detours, DETOUR_FIELDS):
+        walks.moving[n_moving] = at
+        n_moving += walks.detours[at + _POSITION] > 0
+    while n_moving:
+        still_moving = 0
+        for at in range(n_moving):
+            start = walks.moving[at]
+            detour = advanced(walks.detours, start)
+            split = detour[_POSITION]
+            row = either(tree.slots[split] == detour[_SLOT], detour[_DONOR], detour[_ROW])
+            child = tree.children[2 * split + goes_right(data, tree, split, row)]
+            detour[_POSITION], walks.moving[still_moving] = child, start
+            still_moving += child > 0
+        n_moving = still_moving
+
+
+@inlined
+def add_loss_rises(
+    data: Data, tree: Tree, walks: Walks, first: int, count: int, n_detours: int, columns: int
+) -> None:
+    """Add each detour's loss, less its row's own, to `loss_rises` (`columns` for each slot)."""
+    for member in range(count):
+        walks.losses[member] = _loss(
+            data, tree, walks.rows[first + member], walks.positions[member]
+        )
+    for at in range(n_detours):
+        detour = advanced(walks.detours, DETOUR_FIELDS * at)
+        slot, row, member = detour[_SLOT], detour[_ROW], detour[_MEMBER]
+        cell = slot * columns + (data.response[row] if columns > 1 else 0)
+        walks.loss_rises[cell] += _loss(data, tree, row, detour[_POSITION]) - walks.losses[member]
+        walks.diverged[slot * BATCH + member] = 0
+
+
+@inlined
+def _loss(data: Data, tree: Tree, row: int, position: int) -> float:
+    error = tree.leaf_values[~position] - data.response[row]
+    return min(error * error, 1.0 if data.n_classes else np.inf)

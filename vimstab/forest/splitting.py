@@ -1,0 +1,165 @@
+"""The best split of a node: draw candidates, and score each by the route that suits its shape."""
+
+from typing import NamedTuple
+
+from vimstab.forest.draws import below_at, next_below, word_at
+from vimstab.forest.histogram import (
+    count_by_local_rank,
+    count_by_rank,
+    count_group,
+    padded,
+    score_boundaries,
+)
+from vimstab.forest.lanes import load, mask_bits
+from vimstab.forest.levels import count_subsets, keep_present, order_by_response, score_subsets
+from vimstab.forest.machine import advanced, count_ones, either, lowest_one
+from vimstab.forest.node import Node
+from vimstab.forest.pairwise import score_pairwise
+from vimstab.forest.workspace import (
+    GROUP,
+    PAIRWISE_BANK,
+    PAIRWISE_ROWS,
+    PAIRWISE_WEIGHT,
+    Data,
+    Search,
+)
+from vimstab.jit import inlined
+
+# What a position in a bank stands for.
+ROW_CUTS, RANKS, LISTED_RANKS, ORDERED_LEVELS, SUBSETS = range(5)
+
+
+class Split(NamedTuple):
+    #: Negative if no candidate can split the node.
+    score: float
+    #: The candidate's place in the order of drawing.
+    place: int
+    feature: int
+    form: int
+    bank: int
+    #: How many ranks, levels or cells the bank describes.
+    span: int
+
+
+@inlined
+def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
+    """Candidates come in random order, so letting the first of equals win settles ties fairly.
+
+    That also lets the search stop at a split that none could beat.
+    """
+    best = Split(-1.0, 0, 0, RANKS, -1, 0)
+    drawn = 0
+    while drawn < data.mtry and best.score < node.ceiling:
+        count = min(GROUP, data.mtry - drawn)
+        widest, numeric = _draw_group(data, search, key, drawn, count)
+        pairwise = numeric > 0 and _suits_pairwise(node, numeric)
+        pair_bank = either(best.bank == 0, PAIRWISE_BANK, 0)
+        together = not pairwise and count == GROUP and _is_dense(node, widest)
+        if pairwise:
+            score_pairwise(data, search, node, pair_bank)
+        elif together:
+            count_group(data, search, node, padded(widest))
+        for member in range(count):
+            feature = search.candidates[member]
+            if pairwise and data.spans[feature] > 0:
+                score, form = search.group_scores[member], ROW_CUTS
+                bank, span = pair_bank, GROUP * node.size
+            else:
+                bank = 2 * PAIRWISE_BANK + either(best.bank == 2 * PAIRWISE_BANK, search.bank, 0)
+                stride = padded(widest) if together else 0
+                subsets = subset_key(key, drawn + member)
+                score, form, span = _score_by_table(
+                    data, search, node, member, stride, bank, subsets
+                )
+            better = score > best.score
+            best = Split(
+                max(score, best.score),
+                either(better, drawn + member, best.place),
+                either(better, feature, best.feature),
+                either(better, form, best.form),
+                either(better, bank, best.bank),
+                either(better, span, best.span),
+            )
+        drawn += count
+    for place in range(drawn):
+        search.deck[search.dealt[place]] = search.dealt[place]
+    return best
+
+
+@inlined
+def subset_key(key: int, place: int) -> int:
+    return word_at(key, -1 - place)
+
+
+@inlined
+def _draw_group(data: Data, search: Search, key: int, drawn: int, count: int) -> tuple[int, int]:
+    """Deal the next candidates; return the most values of any, and of any numeric one."""
+    widest = numeric = feature = 0
+    for member in range(GROUP):
+        place = drawn + member
+        if member < count:
+            pick = place + below_at(key, place, data.n_features - place)
+            feature = search.deck[pick]
+            search.deck[pick] = search.deck[place]
+            search.dealt[place] = pick
+            widest = max(widest, abs(data.spans[feature]))
+            numeric = max(numeric, data.spans[feature])
+        search.candidates[member] = feature
+    return widest, numeric
+
+
+@inlined
+def _suits_pairwise(node: Node, span: int) -> bool:
+    fits = node.size <= PAIRWISE_ROWS and node.weight <= PAIRWISE_WEIGHT
+    pairs = node.size * node.size * (1 if node.n_classes else 3)
+    return fits and pairs <= 32 * (16 + min(span, 4 * node.size) * node.n_planes)
+
+
+@inlined
+def _is_dense(node: Node, span: int) -> bool:
+    return span * node.n_planes <= 6 * node.size + 32
+
+
+@inlined
+def _score_by_table(
+    data: Data, search: Search, node: Node, member: int, stride: int, bank: int, key: int
+) -> tuple[float, int, int]:
+    """A candidate's best score, form and span. `stride` is 0 unless it is counted already."""
+    feature = search.candidates[member]
+    span, form = abs(data.spans[feature]), RANKS
+    table = advanced(search.tables, member * stride * node.n_planes)
+    if stride == 0:
+        column = advanced(data.codes, feature * data.stride)
+        if _is_dense(node, span):
+            count_by_rank(search, node, column, padded(span))
+        else:
+            span, form = count_by_local_rank(search, node, column, span, bank), LISTED_RANKS
+        stride = padded(span)
+    if data.spans[feature] < 0:
+        if form == RANKS:
+            span = keep_present(search, node, table, span, stride, bank)
+        if node.n_classes > 2:
+            return score_subsets(search, node, table, span, stride, bank, key), SUBSETS, span
+        order_by_response(search, node, table, span, stride, bank)
+        table, form = search.ordered_table, ORDERED_LEVELS
+    return score_boundaries(search, node, table, span, stride, bank), form, span
+
+
+@inlined
+def choose_position(search: Search, split: Split) -> int:
+    """One of the positions in the split's bank that reach its score, at random."""
+    count = count_subsets(split.span) if split.form == SUBSETS else split.span
+    own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.place % GROUP, -1)
+    ties = chosen = chosen_start = skipped = 0
+    for start in range(0, count, 32):
+        equal = mask_bits(load(search.scores, split.bank + start, 32) == split.score)
+        equal &= own_lanes & ((1 << min(count - start, 32)) - 1)
+        ties += count_ones(equal)
+        pick = next_below(search.stream, ties)
+        taken = pick < count_ones(equal)
+        chosen = either(taken, equal, chosen)
+        chosen_start = either(taken, start, chosen_start)
+        skipped = either(taken, pick, skipped)
+    for _ in range(skipped):
+        chosen &= chosen - 1
+    return chosen_start + lowest_one(chosen)

@@ -1,0 +1,117 @@
+"""Add one tree's gains, losses and votes to the forest's whole-number totals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vimstab.forest.machine import Pointer, advanced
+from vimstab.forest.sums import COARSE, FINE
+from vimstab.forest.workspace import Data, Tree, Walks
+from vimstab.jit import inlined
+
+NOT_WANTED = -1
+
+
+class Tally(NamedTuple):
+    #: A feature gets a row of `totals` when it is first used; `n_used[0]` counts them.
+    total_rows: Pointer
+    n_used: Pointer
+    totals: Pointer
+    width: int
+    #: Features from this number up are shadows, whose gain counts against their original.
+    n_real: int
+    #: Columns of `totals`, or NOT_WANTED.
+    uses: int
+    gain: int
+    mda: int
+    conditional: int
+    by_class: int
+    #: Powers of two that bring gains, losses and errors into their units.
+    gain_scale: float
+    loss_scale: float
+    error_scale: float
+    votes: Pointer
+    #: 0 if votes are not wanted.
+    vote_width: int
+
+
+@inlined
+def _totals_of(tally: Tally, feature: int) -> Pointer:
+    if tally.total_rows[feature] < 0:
+        tally.total_rows[feature] = tally.n_used[0]
+        for column in range(tally.width):
+            tally.totals[tally.n_used[0] * tally.width + column] = 0
+        tally.n_used[0] += 1
+    return advanced(tally.totals, tally.total_rows[feature] * tally.width)
+
+
+@inlined
+def _add_real(columns: Pointer, value: float) -> None:
+    whole = np.int64(value * COARSE)
+    columns[0] += whole
+    columns[1] += np.int64((value * COARSE - whole) * FINE)
+
+
+@inlined
+def _add_moments(columns: Pointer, value: float) -> None:
+    _add_real(columns, value)
+    _add_real(advanced(columns, 2), value * value)
+
+
+@inlined
+def tally_gains(data: Data, tree: Tree, tally: Tally, n_slots: int) -> None:
+    if data.n_features > tally.n_real:
+        n_slots = _net_of_shadows(tree, tally, n_slots)
+    for slot in range(n_slots):
+        totals = _totals_of(tally, tree.slot_features[slot])
+        _add_moments(advanced(totals, tally.gain), tree.slot_gains[slot] * tally.gain_scale)
+        if tally.uses != NOT_WANTED:
+            totals[tally.uses] += 1
+
+
+@inlined
+def _net_of_shadows(tree: Tree, tally: Tally, n_slots: int) -> int:
+    """Merge each shadow's slot into its original's; return how many slots are left."""
+    kept = 0
+    for slot in range(n_slots):
+        feature, gain = np.int64(tree.slot_features[slot]), tree.slot_gains[slot]
+        if feature >= tally.n_real:
+            feature, gain = feature - tally.n_real, -gain
+        if tree.slot_of[feature] < 0:
+            tree.slot_of[feature], tree.slot_features[kept] = kept, feature
+            tree.slot_gains[kept] = 0.0
+            kept += 1
+        tree.slot_gains[tree.slot_of[feature]] += gain
+    for slot in range(kept):
+        tree.slot_of[tree.slot_features[slot]] = -1
+    return kept
+
+
+@inlined
+def tally_losses(
+    tree: Tree, walks: Walks, tally: Tally, column: int, n_slots: int, n_rows: int, classes: int
+) -> None:
+    """`classes` is how many columns each slot has in `loss_rises`."""
+    for slot in range(n_slots):
+        totals = advanced(tally.totals, tally.total_rows[tree.slot_features[slot]] * tally.width)
+        rise = 0.0
+        for label in range(classes):
+            class_rise = walks.loss_rises[slot * classes + label]
+            rise += class_rise
+            if classes > 1:
+                share = class_rise / max(walks.class_sizes[label], 1)
+                totals[tally.by_class + label] += np.int64(share * FINE)
+        _add_moments(advanced(totals, column), rise / n_rows * tally.loss_scale)
+
+
+@inlined
+def tally_votes(data: Data, tree: Tree, walks: Walks, tally: Tally, first: int, count: int) -> None:
+    for member in range(count):
+        row = walks.rows[first + member]
+        votes = advanced(tally.votes, row * tally.vote_width + 1)
+        predicted = tree.leaf_values[~walks.positions[member]]
+        if data.n_classes:
+            votes[np.int64(predicted)] += 1
+        else:
+            votes[0] += 1
+            _add_real(advanced(votes, 1), (predicted - data.response[row]) * tally.error_scale)

@@ -1,0 +1,185 @@
+"""Grow one tree, depth first, into arrays that the next tree will reuse."""
+
+import numpy as np
+
+from vimstab.forest.draws import next_below, next_word
+from vimstab.forest.levels import subsets_holding
+from vimstab.forest.machine import Pointer, advanced, either
+from vimstab.forest.node import Node, describe_node, gain_of, prediction
+from vimstab.forest.splitting import (
+    ORDERED_LEVELS,
+    RANKS,
+    SUBSETS,
+    Split,
+    best_split,
+    choose_position,
+    subset_key,
+)
+from vimstab.forest.workspace import Data, Search, Tree, class_of, row_of, weight_of
+from vimstab.jit import inlined
+
+_NO_CUT = 1 << 40
+
+
+@inlined
+def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[int, int]:
+    """Grow on the bag in `tree.items`; return the number of splits and of features used."""
+    items, stack = tree.items, tree.open_nodes
+    n_splits = n_leaves = n_slots = n_open = 0
+    level_start = 8
+    start, end, link = 0, bag_size, 0
+    while True:
+        label = class_of(items[start])
+        value = float(label)
+        if data.n_classes == 0 or label != class_of(items[end - 1]):
+            node = describe_node(data, search, advanced(items, start), end - start)
+            if (node.size if data.n_classes else node.weight) > data.nodesize:
+                key = next_word(search.stream)
+                split = best_split(data, search, node, key)
+                if split.score >= 0:
+                    n_splits += 1
+                    n_slots = _record(
+                        data, tree, n_splits, split, gain_of(node, split.score), n_slots
+                    )
+                    tree.children[link] = n_splits
+                    if split.form < ORDERED_LEVELS:
+                        n_left = _split_at_cut(data, search, tree, n_splits, node, split)
+                    else:
+                        tree.cuts[n_splits], tree.level_starts[n_splits] = _NO_CUT, level_start
+                        sides = advanced(tree.right_levels, level_start >> 3)
+                        n_left = _split_levels(data, search, sides, node, split, key)
+                        level_start += (7 - data.spans[split.feature]) & -8
+                    stack[n_open], stack[n_open + 1] = start, start + n_left
+                    stack[n_open + 2] = 2 * n_splits
+                    n_open += 3
+                    start, end = _place_right(tree, start + n_left, end)
+                    link = 2 * n_splits + 1
+                    continue
+            value = prediction(search, node)
+        tree.leaf_values[n_leaves] = value
+        tree.children[link] = ~n_leaves
+        n_leaves += 1
+        if n_open == 0:
+            break
+        n_open -= 3
+        start, end, link = stack[n_open], stack[n_open + 1], stack[n_open + 2]
+    for slot in range(n_slots):
+        tree.slot_of[tree.slot_features[slot]] = -1
+    return n_splits, n_slots
+
+
+@inlined
+def _record(data: Data, tree: Tree, number: int, split: Split, gain: float, n_slots: int) -> int:
+    """Credit the gain to the feature's slot; return how many slots there are now."""
+    tree.slot_gains[n_slots] = 0.0
+    is_new = tree.slot_of[split.feature] < 0
+    slot = either(is_new, n_slots, tree.slot_of[split.feature])
+    tree.slot_of[split.feature], tree.slot_features[slot] = slot, split.feature
+    tree.slot_gains[slot] += gain
+    tree.slots[number], tree.column_starts[number] = slot, split.feature * data.stride
+    return n_slots + is_new
+
+
+# Partitions keep the rows in class order. The left child stays in place, and the right is written
+# past the node's end, where nothing is in use because right children are grown first.
+
+
+@inlined
+def _place_right(tree: Tree, left_end: int, end: int) -> tuple[int, int]:
+    size = end - left_end
+    if end + size <= tree.item_room:
+        return end, end + size
+    for at in range(size):
+        tree.items[left_end + at] = tree.items[end + at]
+    return left_end, end
+
+
+@inlined
+def _split_at_cut(
+    data: Data, search: Search, tree: Tree, number: int, node: Node, split: Split
+) -> int:
+    position = choose_position(search, split)
+    cut = either(split.form == RANKS, position, search.cuts[split.bank + position])
+    column, items = advanced(data.codes, split.feature * data.stride), node.items
+    n_left, below, above = 0, 0, _NO_CUT
+    for at in range(node.size):
+        item = items[at]
+        rank = np.int64(column[row_of(item)])
+        goes_left = rank <= cut
+        items[n_left] = items[node.size + at - n_left] = item
+        n_left += goes_left
+        below = max(below, either(goes_left, rank, 0))
+        above = min(above, either(goes_left, _NO_CUT, rank))
+    values = advanced(data.values, data.offsets[split.feature])
+    tree.cuts[number], tree.level_starts[number] = _rank_of_midpoint(values, below, above), 0
+    return n_left
+
+
+@inlined
+def _rank_of_midpoint(values: Pointer, below: int, above: int) -> int:
+    """The last rank that goes left, so that other rows can be sent down by rank alone."""
+    midpoint = values[below] / 2 + values[above] / 2
+    width = above - below
+    while width > 1:
+        half = width >> 1
+        below = either(values[below + half] <= midpoint, below + half, below)
+        width -= half
+    return below
+
+
+@inlined
+def _split_levels(
+    data: Data, search: Search, sides: Pointer, node: Node, split: Split, key: int
+) -> int:
+    """Set a bit in `sides` for each level that goes right, and partition the node."""
+    position = choose_position(search, split)
+    levels, n_levels = advanced(search.cuts, split.bank), -data.spans[split.feature]
+    for byte in range((n_levels + 7) >> 3):
+        sides[byte] = 0
+    for at in range(split.span):
+        level, right = np.int64(levels[at]), np.int64(at > position)
+        if split.form == SUBSETS:
+            holding = subsets_holding(at, split.span, position >> 3, subset_key(key, split.place))
+            right = holding >> (position & 7) & 1
+        sides[level >> 3] |= right << (level & 7)
+    column, items = advanced(data.codes, split.feature * data.stride), node.items
+    n_left = right_weight = 0
+    for at in range(node.size):
+        item = items[at]
+        right = side_of(sides, np.int64(column[row_of(item)]))
+        items[n_left] = items[node.size + at - n_left] = item
+        n_left += 1 - right
+        right_weight += right * weight_of(item)
+    if split.span < n_levels:
+        _send_absent_levels(search, sides, split, n_levels, right_weight, node.weight)
+    return n_left
+
+
+@inlined
+def _send_absent_levels(
+    search: Search, sides: Pointer, split: Split, n_levels: int, right_weight: int, weight: int
+) -> None:
+    seen = search.bitmap
+    for at in range(split.span):
+        level = np.int64(search.cuts[split.bank + at])
+        seen[level >> 6] |= 1 << (level & 63)
+    for level in range(n_levels):
+        right = np.int64(next_below(search.stream, weight) < right_weight)
+        sides[level >> 3] |= (right & ~(seen[level >> 6] >> (level & 63))) << (level & 7)
+    for word in range((n_levels + 63) >> 6):
+        seen[word] = 0
+
+
+@inlined
+def side_of(sides: Pointer, bit: int) -> int:
+    return np.int64(sides[bit >> 3]) >> (bit & 7) & 1
+
+
+@inlined
+def goes_right(data: Data, tree: Tree, split: int, row: int) -> int:
+    rank = np.int64(data.codes[tree.column_starts[split] + row])
+    right = np.int64(rank > tree.cuts[split])
+    if data.has_levels:
+        start = tree.level_starts[split]
+        right |= side_of(tree.right_levels, either(start > 0, start + rank, 0))
+    return right

@@ -1,0 +1,199 @@
+"""The Python interface: one forest's scores, or a whole study, from arrays or data frames."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+
+from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.datasets.dataset import Dataset, Task
+from vimstab.errors import InputError
+from vimstab.forest import (
+    MAX_TREES,
+    ForestParams,
+    Measure,
+    Output,
+    Scores,
+    Streams,
+    Sums,
+    grow,
+    merge,
+    new_seed,
+    prepare,
+    resolve_params,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from vimstab.report.study import FinishedStudy
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """One forest's scores, in X's column order. Measures that were not asked for are None."""
+
+    features: tuple[str, ...]
+    mda: np.ndarray
+    mda_scaled: np.ndarray
+    mdg: np.ndarray
+    mda_per_use: np.ndarray
+    mda_conditional: np.ndarray | None
+    air: np.ndarray | None
+    #: Empty for regression, as are the two arrays after it.
+    classes: tuple[str, ...]
+    #: A row for each class.
+    mda_by_class: np.ndarray
+    #: Out-of-bag counts, by true class and then by predicted class.
+    confusion: np.ndarray
+    #: The share misclassified, or the mean squared error.
+    oob_error: float
+    n_filled: int
+    seed: int
+
+
+def importance(
+    X: Any,
+    y: Any,
+    ntree: int = 500,
+    mtry: int | str = "def",
+    seed: int | None = None,
+    n_jobs: int = 1,
+    *,
+    nodesize: int | None = None,
+    replace: bool = True,
+    balance: bool = False,
+    measures: Iterable[Measure] = (),
+    groups: Any = None,
+    task: Task | None = None,
+    categorical: Iterable[str | int] | None = None,
+    label_case: str | None = None,
+) -> Importance:
+    """Grow one forest: the first run of an `intrinsic` study with this seed.
+
+    `measures` adds "mda_conditional" or "air", which cost extra. `n_jobs=-1` uses every core.
+    """
+    ntree = _whole_number("ntree", ntree, 1, MAX_TREES)
+    seed = new_seed() if seed is None else _whole_number("seed", seed, 0, 2**53 - 1)
+    outputs: set[Output] = {"mda", "oob", "mda_by_class", *_known(measures)}
+    dataset = dataset_from_arrays(
+        X, y, task=task, groups=groups, categorical=categorical, label_case=label_case
+    )
+    params = resolve_params(dataset, mtry, nodesize, replace, balance, outputs)
+    sums, n_filled = _grow(dataset, params, Streams.derive(seed, 1), ntree, _threads(n_jobs))
+    scores, order = Scores(sums), np.argsort(dataset.source_positions)
+    return Importance(
+        features=tuple(dataset.features[at] for at in order.tolist()),
+        mda=scores.measure("mda")[order],
+        mda_scaled=scores.measure("mda_scaled")[order],
+        mdg=scores.measure("mdg")[order],
+        mda_per_use=scores.measure("mda_per_use")[order],
+        mda_conditional=(
+            scores.measure("mda_conditional")[order] if "mda_conditional" in outputs else None
+        ),
+        air=scores.measure("air")[order] if "air" in outputs else None,
+        classes=dataset.classes,
+        mda_by_class=scores.mda_by_class[:, order],
+        confusion=scores.confusion,
+        oob_error=scores.oob_error,
+        n_filled=n_filled,
+        seed=seed,
+    )
+
+
+def _grow(
+    dataset: Dataset, params: ForestParams, streams: Streams, ntree: int, threads: int
+) -> tuple[Sums, int]:
+    training = prepare(dataset)
+    interrupted = False
+
+    def stop_if_interrupted(_: int) -> None:
+        if interrupted:
+            raise KeyboardInterrupt
+
+    def grow_part(trees: tuple[int, int]) -> Sums:
+        return grow(training, params, streams, *trees, stop_if_interrupted)
+
+    parts = pairwise(sorted({ntree * part // threads for part in range(threads + 1)}))
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            return merge(pool.map(grow_part, parts)), training.n_filled
+        finally:
+            interrupted = True
+
+
+class Study(Mapping[str, Any]):
+    """A finished study. As a mapping it is the result that the service gives."""
+
+    def __init__(self, finished: "FinishedStudy") -> None:
+        self._finished = finished
+        self.result: dict[str, Any] = finished.result
+        #: With the seed and every default filled in.
+        self.spec: dict[str, Any] = finished.spec
+        self.provenance: dict[str, Any] = finished.provenance
+        #: A row for each feature and measure, best first.
+        self.features: pl.DataFrame = finished.features
+        self.pairs: pl.DataFrame = finished.pairs
+
+    def __getitem__(self, field: str) -> Any:
+        return self.result[field]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.result)
+
+    def __len__(self) -> int:
+        return len(self.result)
+
+    def __repr__(self) -> str:
+        return f"<Study {self['kind']}, seed {self.spec['seed']}: {', '.join(self)}>"
+
+    def write(self, folder: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
+        """Write the report, its figures and the tables into a folder."""
+        from vimstab.report.folder import write_folder
+
+        return write_folder(self._finished, Path(folder), overwrite)
+
+
+def run_study(
+    X: Any,
+    y: Any,
+    spec: Mapping[str, Any],
+    n_jobs: int = 1,
+    *,
+    groups: Any = None,
+    task: Task | None = None,
+    categorical: Iterable[str | int] | None = None,
+    label_case: str | None = None,
+) -> Study:
+    """Run a study spec in this process, with the same numbers as the service gives."""
+    from vimstab.report.local import run_locally
+    from vimstab.studies.kinds import parse_spec
+
+    parsed = parse_spec(dict(spec))
+    dataset = dataset_from_arrays(
+        X, y, task=task, groups=groups, categorical=categorical, label_case=label_case
+    )
+    return Study(run_locally(dataset, parsed.resolve(dataset), _threads(n_jobs)))
+
+
+def _whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {value!r}, but must be a whole number from {least} to {most}.")
+    return int(value)
+
+
+def _threads(n_jobs: int) -> int:
+    return (os.cpu_count() or 1) if n_jobs == -1 else _whole_number("n_jobs", n_jobs, 1, 1024)
+
+
+def _known(measures: Iterable[Measure]) -> list[Measure]:
+    measures = list(measures)
+    for measure in set(measures).difference(get_args(Measure)):
+        raise InputError(f"{measure!r} is not one of the measures: {', '.join(get_args(Measure))}.")
+    return measures
