@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from vimstab.datasets.dataset import Dataset
+from vimstab.report.names import study_stem
 
 if TYPE_CHECKING:
+    from vimstab.datasets.dataset import Dataset
     from vimstab.forest import Scores
 
 Json = dict[str, Any]
@@ -42,9 +43,26 @@ class FinishedStudy:
     #: `describe_dataset`, with `name`, `sha256`, `reading` and `warnings` where it came from a
     #: file. None for an analysis of other studies.
     dataset: Json | None = None
-    load_dataset: Callable[[], Dataset] | None = None
+    load_dataset: Callable[[], "Dataset"] | None = None
     score_blocks: Callable[[], Iterable[ScoreBlock]] = tuple
     #: The data file, then the sample sheet if there was one.
     files: Sequence[SourceFile] = ()
     #: The service's identifier; None for a study that ran in process.
     id: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.result["kind"])
+
+    @property
+    def data_name(self) -> str | None:
+        return (self.dataset or {}).get("name")
+
+    @property
+    def title(self) -> str:
+        what = self.kind.replace("_", " ").capitalize()
+        return f"{what}: {self.data_name}" if self.data_name else what
+
+    @property
+    def file_stem(self) -> str:
+        return study_stem(self.data_name, self.kind)

@@ -1,16 +1,21 @@
 """A study's tables as CSV, in chunks, with every digit and with no cell a formula."""
 
 import io
-import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock
+from vimstab.studies.result import setting_text
 
 CHUNK_ROWS = 100_000
+_STABILITY_COLUMNS = (
+    *("source", "setting", "measure", "index", "mean", "variance", "ci_low", "ci_high", "n_pairs"),
+    *("whisker_low", "q1", "median", "q3", "whisker_high", "notch_low", "notch_high"),
+)
 
 # What a spreadsheet would evaluate (also in full-width forms), unless it is just a number.
 _FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"
@@ -27,8 +32,7 @@ def pairs_csv(study: FinishedStudy) -> Iterator[bytes]:
 
 def stability_csv(study: FinishedStudy) -> Iterator[bytes]:
     rows = [_flat_stability(row) for row in study.result.get("stability", [])]
-    empty = ("source", "setting", "measure", "index", "mean", "variance", "ci_low", "ci_high")
-    frame = pl.DataFrame(rows, infer_schema_length=None) if rows else pl.DataFrame(schema=empty)
+    frame = pl.DataFrame(rows, schema=_STABILITY_COLUMNS, infer_schema_length=None)
     return _csv([_cells(frame)])
 
 
@@ -44,6 +48,16 @@ TABLES: dict[str, Callable[[FinishedStudy], Iterator[bytes]]] = {
     "pairs.csv": pairs_csv,
     "scores.csv": scores_csv,
 }
+
+
+def read_features_csv(path: Path) -> pl.DataFrame:
+    """The table that `features_csv` wrote, with its names and flags as they were."""
+    text = {"feature": pl.String, "flags": pl.String}
+    table = pl.read_csv(path, schema_overrides=text, infer_schema_length=None, glob=False)
+    if "flags" in table.columns:
+        table = table.with_columns(pl.col("flags").fill_null("").str.split(";"))
+    bare = pl.col("feature").str.strip_prefix("'")
+    return table.with_columns(pl.when(_is_formula(bare)).then(bare).otherwise("feature"))
 
 
 def _score_frames(study: FinishedStudy, measures: list[str]) -> Iterator[pl.DataFrame]:
@@ -63,7 +77,7 @@ def _score_frames(study: FinishedStudy, measures: list[str]) -> Iterator[pl.Data
 
 def _score_frame(blocks: list[ScoreBlock], names: pl.Series, measures: list[str]) -> pl.DataFrame:
     block_of_row, feature_of_row = np.divmod(np.arange(len(blocks) * len(names)), len(names))
-    settings = [_json({**block.setting, "ntree": block.scores.n_trees}) for block in blocks]
+    settings = [setting_text({**block.setting, "ntree": block.scores.n_trees}) for block in blocks]
     absent = np.full(len(names), np.nan)
     scores = {
         measure: np.concatenate(
@@ -80,17 +94,10 @@ def _score_frame(blocks: list[ScoreBlock], names: pl.Series, measures: list[str]
 
 
 def _flat_stability(row: Json) -> Json:
-    flat: Json = {}
-    for name, value in row.items():
-        if name == "ci":
-            flat["ci_low"], flat["ci_high"] = value or (None, None)
-        else:
-            flat[name] = _json(value) if isinstance(value, dict | list) else value
-    return flat
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    flat = row | (row["box"] or {}) | {"setting": setting_text(row["setting"])}
+    for interval in ("ci", "notch"):
+        flat[f"{interval}_low"], flat[f"{interval}_high"] = flat.get(interval) or (None, None)
+    return {column: flat.get(column) for column in _STABILITY_COLUMNS}
 
 
 def _parts(frame: pl.DataFrame) -> Iterable[pl.DataFrame]:
@@ -109,8 +116,6 @@ def _cells(frame: pl.DataFrame) -> pl.DataFrame:
 def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_float():
         return column.fill_nan(None)
-    if isinstance(dtype, pl.Struct):
-        return column.struct.json_encode()
     if isinstance(dtype, pl.List | pl.Array):
         joined = column.cast(pl.List(pl.String)).list.join(";")
         return _defused(joined.replace("", None))
@@ -119,9 +124,12 @@ def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return column
 
 
+def _is_formula(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+
+
 def _defused(text: pl.Expr) -> pl.Expr:
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return pl.when(is_formula).then("'" + text).otherwise(text)
+    return pl.when(_is_formula(text)).then("'" + text).otherwise(text)
 
 
 def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:

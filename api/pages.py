@@ -1,0 +1,54 @@
+"""Pages for a browser: the lab's studies, and the API's documentation. They fetch from us alone."""
+
+from pathlib import Path
+
+import fastapi_offline
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+
+import vimstab.report
+from vimstab.service.errors import NotFoundError
+
+router = APIRouter(include_in_schema=False)
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SWAGGER_UI = Path(fastapi_offline.__file__).parent / "static"
+_ASSETS = {
+    path.name: path
+    for path in (
+        Path(vimstab.report.__file__).parent / "templates" / "page.css",
+        _TEMPLATES / "studies.js",
+        _TEMPLATES / "docs.js",
+        _SWAGGER_UI / "swagger-ui-bundle.js",
+        _SWAGGER_UI / "swagger-ui.css",
+    )
+}
+# Named here because the system's own table of types may be wrong, and browsers are strict.
+_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
+    "style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+@router.get("/")
+async def studies_page() -> FileResponse:
+    return _file(_TEMPLATES / "studies.html")
+
+
+@router.get("/docs")
+async def docs_page() -> FileResponse:
+    return _file(_TEMPLATES / "docs.html")
+
+
+@router.get("/assets/{name}")
+async def asset(name: str) -> FileResponse:
+    if name not in _ASSETS:
+        raise NotFoundError("There is no such file.")
+    return _file(_ASSETS[name])
+
+
+def _file(path: Path) -> FileResponse:
+    return FileResponse(path, media_type=_MEDIA_TYPES[path.suffix], headers=_HEADERS)

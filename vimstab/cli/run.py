@@ -1,0 +1,117 @@
+"""`vimstab run`: one study of one file, here or on a server.
+
+Everything heavy is imported inside the functions, so that `--help` answers at once.
+"""
+
+import json
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from vimstab.cli.run_options import Request, read_options, with_read_options
+from vimstab.errors import InputError
+from vimstab.report.names import study_stem
+
+_STUDY, _SERVER = "Study", "Running on a server"
+
+
+@with_read_options
+def run(
+    file: Annotated[Path, Argument(help="The data: CSV, TSV, Excel, Parquet, ARFF, GCT, ...")],
+    samples: Annotated[
+        Path | None, Option(help="A sample sheet or .cls file that holds the labels.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(help="The folder for the report and tables. By default a new one, here."),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an earlier study's files in --out.")
+    ] = False,
+    spec: Annotated[
+        Path | None, Option(help="A JSON file with the study's spec.", rich_help_panel=_STUDY)
+    ] = None,
+    kind: Annotated[
+        str | None, Option(help="The kind of study; audit by default.", rich_help_panel=_STUDY)
+    ] = None,
+    seed: Annotated[
+        int | None, Option(help="Drawn and recorded if not given.", rich_help_panel=_STUDY)
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(help="Cores to use here; all by default.", rich_help_panel=_STUDY)
+    ] = None,
+    url: Annotated[
+        str | None, Option(help="Run on this vimstab server.", rich_help_panel=_SERVER)
+    ] = None,
+    key: Annotated[
+        str | None,
+        Option(help="The server's API key.", envvar="VIMSTAB_API_KEY", rich_help_panel=_SERVER),
+    ] = None,
+    **reading: Any,
+) -> None:
+    """Audit a file's feature ranking, or run another study, and write its report and tables."""
+    inputs = [path for path in (file, samples, spec) if path is not None]
+    _check_arguments(inputs, jobs, url, key)
+    request = Request(file, samples, read_options(reading), _spec_fields(spec, kind, seed))
+    folder = out or _new_folder(file, request.spec["kind"])
+
+    from vimstab.cli.run_display import progress_bar, show_study
+
+    _check_destination(folder, overwrite, inputs)
+    with progress_bar() as bar:
+        if url:
+            from vimstab.cli.run_remote import run_on_server
+
+            study = run_on_server(request, url, str(key), folder, overwrite, bar)
+        else:
+            from vimstab.cli.run_here import run_here
+
+            study = run_here(request, jobs, folder, overwrite, bar)
+    show_study(study, folder)
+
+
+def _check_arguments(
+    inputs: list[Path], jobs: int | None, url: str | None, key: str | None
+) -> None:
+    for path in inputs:
+        if not path.is_file():
+            cause = "is not a regular file" if path.exists() else "does not exist"
+            raise InputError(f"{path} {cause}.")
+    if jobs is not None and jobs < 1:
+        raise InputError("--jobs must be at least 1.")
+    if url and not key:
+        raise InputError("--url needs the server's API key, in VIMSTAB_API_KEY or as --key.")
+
+
+def _spec_fields(file: Path | None, kind: str | None, seed: int | None) -> dict[str, Any]:
+    """The file's spec, under the options that are given beside it."""
+    try:
+        fields = json.loads(file.read_bytes()) if file else {}
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON: {error}.") from error
+    if not isinstance(fields, dict):
+        raise InputError(f'{file} must hold a JSON object, such as {{"kind": "intrinsic"}}.')
+    given = {
+        name: value for name, value in {"kind": kind, "seed": seed}.items() if value is not None
+    }
+    return {"kind": "audit"} | fields | given
+
+
+def _new_folder(file: Path, kind: object) -> Path:
+    name = study_stem(file.name, str(kind))
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    return next(folder for folder in map(Path, names) if not folder.exists())
+
+
+def _check_destination(folder: Path, overwrite: bool, inputs: list[Path]) -> None:
+    """Before the study, so that an hour's work does not end in a refusal."""
+    from vimstab.report.folder import check_folder
+
+    for earlier in check_folder(folder, overwrite=True):
+        if any(earlier.samefile(path) for path in inputs):
+            raise InputError(
+                f"The results would replace the input {earlier}. Choose another --out."
+            )
+    check_folder(folder, overwrite)

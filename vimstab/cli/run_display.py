@@ -1,0 +1,76 @@
+"""What `vimstab run` shows: progress on standard error, findings on standard output."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.table import Table
+
+from vimstab.report.grids import Grid, feature_grid
+from vimstab.report.selection import measures
+from vimstab.report.study import FinishedStudy
+from vimstab.report.verdict import verdict, warnings
+from vimstab.report.words import printable
+
+#: Takes what is being done, and the share of it that is done if that is known.
+Bar = Callable[[str, float | None], None]
+
+_TOP_FEATURES = 10
+
+
+@contextmanager
+def progress_bar() -> Iterator[Bar]:
+    """Silent where standard error is no terminal."""
+    console = Console(stderr=True)
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    live = console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=not live) as progress:
+
+        def show(stage: str, share: float | None) -> None:
+            if [task.description for task in progress.tasks] != [stage]:
+                for task in progress.task_ids:
+                    progress.remove_task(task)
+                progress.add_task(stage, total=None if share is None else 1)
+            progress.update(progress.task_ids[0], completed=share)
+
+        yield show
+
+
+def show_study(study: FinishedStudy, folder: Path) -> None:
+    # Users' names are text, not Rich's markup or emoji codes.
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(printable(study.title), style="bold", end="\n\n", soft_wrap=True)
+    for sentence in verdict(study):
+        console.print(printable(sentence), soft_wrap=not console.is_terminal)
+    for measure in measures(study)[:1]:
+        console.print()
+        console.print(_table(feature_grid(study, measure, _TOP_FEATURES)))
+    for warning in warnings(study):
+        console.print(f"\nWarning: {printable(warning)}", style="yellow", soft_wrap=True)
+    console.print(f"\nReport: {printable(str(folder / 'report.html'))}", soft_wrap=True)
+
+
+def _table(grid: Grid) -> Table:
+    """With one top-k frequency of the report's several, to fit 80 columns."""
+    frequencies = [column for column in grid.columns if column.heading.startswith("In top")]
+    del frequencies[len(frequencies) // 2 : len(frequencies) // 2 + 1]
+    columns = [column for column in grid.columns if column not in frequencies]
+    table = Table(
+        title=f"Top features b{grid.title[1:]}",
+        title_justify="left",
+        title_style="bold",
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for column in columns:
+        is_number = column.style == "number"
+        justify = "right" if is_number else "left"
+        table.add_column(column.heading, justify=justify, no_wrap=is_number, overflow="fold")
+    for row in zip(*(column.cells for column in columns), strict=True):
+        table.add_row(*row)
+    return table

@@ -1,0 +1,151 @@
+"""`vimstab run --url`: the same study and the same files, through a server's API."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from json import loads
+from pathlib import Path
+
+import httpx
+import polars as pl
+
+from vimstab.cli.run_display import Bar
+from vimstab.cli.run_options import Request, study_fields
+from vimstab.errors import InputError
+from vimstab.report.contents import OutputFile, json_bytes
+from vimstab.report.figures import FIGURES
+from vimstab.report.folder import figure_paths, write_files
+from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.tables import TABLES, read_features_csv
+
+# Reading a large upload takes the server minutes.
+_TIMEOUT = httpx.Timeout(900, connect=10)
+#: A study outlives a restart of its server, so we wait this long for one to come back.
+_PATIENCE_SECONDS = 120
+_RESTARTING = {502, 503, 504}
+
+
+def run_on_server(
+    request: Request, url: str, key: str, folder: Path, overwrite: bool, bar: Bar
+) -> FinishedStudy:
+    if not (key.isascii() and key.strip().isprintable()):
+        raise InputError("The API key holds characters that no key has. Copy it again.")
+    headers = {"Authorization": f"Bearer {key.strip()}"}
+    try:
+        with httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT) as client:
+            bar("Uploading the file", None)
+            dataset = _upload(client, request)
+            status = _wait(client, _submit(client, dataset["id"], request.spec), bar)
+            bar("Fetching the report", None)
+            write_files(_download(client, status), folder, overwrite)
+    except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+        raise InputError("--url must be an address such as http://localhost:8000.") from error
+    except httpx.HTTPError as error:
+        cause = str(error) or type(error).__name__
+        raise InputError(f"Could not talk to {httpx.URL(url).netloc.decode()}: {cause}.") from error
+    return FinishedStudy(
+        spec=status["spec"],
+        result=loads((folder / "result.json").read_bytes()),
+        provenance=loads((folder / "provenance.json").read_bytes()),
+        features=read_features_csv(folder / "features.csv"),
+        pairs=pl.DataFrame(),
+        dataset=dataset,
+        id=status["id"],
+    )
+
+
+def _upload(client: httpx.Client, request: Request) -> Json:
+    paths = {"file": request.file, "samples": request.samples}
+    form = request.options.model_dump(exclude_defaults=True)
+    with ExitStack() as stack:
+        files = {
+            field: (path.name, stack.enter_context(path.open("rb")))
+            for field, path in paths.items()
+            if path is not None
+        }
+        return _json(client.post("v1/datasets", data=form, files=files))
+
+
+def _submit(client: httpx.Client, dataset_id: str, spec: Json) -> Json:
+    response = client.post("v1/studies", json=spec | {"dataset_id": dataset_id})
+    if response.is_client_error:
+        client.delete(f"v1/datasets/{dataset_id}")
+    return _json(response)
+
+
+def _wait(client: httpx.Client, status: Json, bar: Bar) -> Json:
+    study = f"v1/studies/{status['id']}"
+    heard = time.monotonic()
+    try:
+        while not status["done"]:
+            if status["status"] == "queued":
+                bar("Waiting for a worker", None)
+            else:
+                bar("Growing trees", status["progress"])
+            if latest := _poll(client, study):
+                status, heard = latest, time.monotonic()
+            elif time.monotonic() - heard > _PATIENCE_SECONDS:
+                raise InputError(f"The server stopped answering. The study goes on as /{study}.")
+            else:
+                time.sleep(1)
+    except KeyboardInterrupt:
+        with suppress(httpx.HTTPError):
+            client.post(f"{study}/cancel", timeout=5)
+        raise
+    if status["status"] != "succeeded":
+        ending = f"failed: {status['error']}" if status["error"] else "was cancelled on the server."
+        raise InputError(f"Study {status['id']} {ending}")
+    return status
+
+
+def _poll(client: httpx.Client, study: str) -> Json | None:
+    try:
+        response = client.get(study, params={"wait": 1}, timeout=15)
+    except httpx.TransportError:
+        return None
+    return None if response.status_code in _RESTARTING else _json(response)
+
+
+def _download(client: httpx.Client, status: Json) -> Iterator[OutputFile]:
+    study = f"v1/studies/{status['id']}"
+    yield "spec.json", [json_bytes(study_fields(status["spec"]))]
+    for name in ("result", "provenance"):
+        yield f"{name}.json", [json_bytes(_json(client.get(f"{study}/{name}")))]
+    for name in TABLES:
+        yield name, _stream(client, f"{study}/{name}")
+    yield "report.html", _stream(client, f"{study}/report")
+    # A server chooses among our names for files, and never supplies its own.
+    offered = {figure["name"] for figure in _json(client.get(f"{study}/figures"))["items"]}
+    for path in figure_paths(name for name in FIGURES if name in offered):
+        yield path, _stream(client, f"{study}/{path}")
+
+
+def _stream(client: httpx.Client, path: str) -> Iterator[bytes]:
+    with client.stream("GET", path) as response:
+        _check(response)
+        yield from response.iter_bytes()
+
+
+def _json(response: httpx.Response) -> Json:
+    _check(response)
+    try:
+        return dict(response.json())
+    except (ValueError, TypeError) as error:
+        raise InputError(_not_ours(response)) from error
+
+
+def _check(response: httpx.Response) -> None:
+    if response.is_success:
+        return
+    if response.is_redirect:
+        raise InputError(f"The server redirects to {response.headers.get('location')}. Mend --url.")
+    if not response.headers.get("content-type", "").startswith("application/problem+json"):
+        raise InputError(_not_ours(response))
+    raise InputError(loads(response.read())["detail"])
+
+
+def _not_ours(response: httpx.Response) -> str:
+    return (
+        f"{response.url.netloc.decode()} answered {response.status_code} "
+        f"{response.reason_phrase}, but not as vimstab does. Check --url."
+    )

@@ -1,0 +1,156 @@
+"""The report's tables, as text ready to show."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from vimstab.report import words
+from vimstab.report.selection import (
+    DEPTH_INDICES,
+    distinct,
+    frequency_columns,
+    measures,
+    overall_rows,
+    ranking,
+    where,
+)
+from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.words import term
+
+_MOST_ROWS = 40
+#: The first flag here that a feature has is the one that it is shown with.
+_FLAGS = ("stable_but_spurious", "trusted", "significant", "unconfirmed")
+#: Lists in a result that have a place of their own in the report, or are too long for any.
+_SHOWN_ELSEWHERE = {"warnings", "stability", "forecast", "contrasts", "points", "tests", "draws"}
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[str]
+    #: "name" for users' text, "number", "tag", or "" for our own words.
+    style: str = "number"
+
+
+class Grid(NamedTuple):
+    title: str
+    columns: list[Column]
+    note: str = ""
+
+
+def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
+    ranked = ranking(study, measure)
+    top = ranked.head(count)
+
+    def column(name: str, heading: str, write: Callable[[Any], str]) -> list[Column]:
+        known = name in top.columns and top[name].is_not_null().any()
+        return [Column(heading, [write(value) for value in top[name]])] if known else []
+
+    columns = [
+        *column("rank", "Rank", words.rank),
+        Column("Feature", [words.shorten(name, 120) for name in top["feature"]], "name"),
+        *column("score", "Score", words.number),
+    ]
+    if "rank_low" in top.columns:
+        bounds = top.select(pl.col("rank_low").floor(), pl.col("rank_high").ceil()).iter_rows()
+        spans = ["–".join(distinct(map(words.rank, pair))) for pair in bounds]
+        columns.append(Column("95% of ranks", spans))
+    for k, name in list(frequency_columns(study).items())[:4]:
+        columns += column(name, f"In top {k}", words.percent)
+    columns += column("first_rank_share", "First", words.percent)
+    columns += column("q_value", "q", words.p_value)
+    if "flags" in top.columns:
+        flags = [
+            next((f for f in _FLAGS if f in (held or ())), "") for held in top["flags"].to_list()
+        ]
+        columns += [Column("Finding", flags, "tag")] if any(flags) else []
+    return Grid(f"By {term(measure)}", columns, _cut(top.height, ranked.height, "features.csv"))
+
+
+def feature_grids(study: FinishedStudy) -> list[Grid]:
+    return [feature_grid(study, m, 10 if at else 20) for at, m in enumerate(measures(study))]
+
+
+def stability_grid(study: FinishedStudy) -> Grid | None:
+    rows = overall_rows(study)
+    if not rows:
+        return None
+    keys = distinct((row["source"], row["measure"]) for row in rows)
+    sources = distinct(source for source, _ in keys)
+    keys.sort(key=lambda key: sources.index(key[0]))
+    lines = [where(rows, source=source, measure=measure) for source, measure in keys]
+    compared = [_compared(line[0]) for line in lines]
+    columns = [
+        Column("Rankings compared", _first_of_each_run(compared), ""),
+        Column("Measure", [term(measure) for _, measure in keys], "whole"),
+    ]
+    indices = [index for index in DEPTH_INDICES if where(rows, index=index)]
+    for index in indices:
+        found = [next(iter(where(line, index=index)), {}) for line in lines]
+        cells = [words.with_interval(row.get("mean"), row.get("ci")) for row in found]
+        columns.append(Column(term(index), cells))
+    meanings = " ".join(f"{term(index)}: {words.INDEX_MEANINGS[index]}." for index in indices)
+    note = f"Means over pairs, with 95% intervals. {meanings} stability.csv has every row."
+    return Grid("", columns, note)
+
+
+def further_grids(study: FinishedStudy) -> Iterator[Grid]:
+    """Every other list of records in the result, so that a new kind's findings are shown too."""
+    result = study.result
+    if contrasts := where(result.get("contrasts", []), index="kuncheva"):
+        keys = ("measure", "sources", "difference", "ci", "differ")
+        yield _records("Do the sources differ? (Kuncheva index)", contrasts, keys)
+    if points := where(result.get("points", []), index="kuncheva"):
+        yield _datasets(points)
+    if tests := where(result.get("tests", []), index="kuncheva", method="spearman", datasets="all"):
+        keys = ("indicator", "measure", "estimate", "p_value", "n")
+        grid = _records("Spearman correlations with the Kuncheva index", tests, keys)
+        yield grid._replace(note="result.json has every index, Pearson's r, and wide data apart.")
+    for name, rows in result.items():
+        records = isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
+        if records and name not in _SHOWN_ELSEWHERE:
+            yield _records(term(name), rows, tuple(rows[0]))
+
+
+def _datasets(points: list[Json]) -> Grid:
+    datasets: dict[str, Json] = {}
+    for point in sorted(points, key=lambda point: point["features_per_sample"]):
+        datasets.setdefault(point["study_id"], dict(point))[point["measure"]] = point["mean"]
+    sizes = ("name", "n_samples", "n_features", "n_classes", "features_per_sample", "oob_accuracy")
+    keys = (*sizes, *distinct(point["measure"] for point in points))
+    return _records("Datasets and their Kuncheva indices", list(datasets.values()), keys)
+
+
+def _records(title: str, rows: list[Json], keys: tuple[str, ...]) -> Grid:
+    shown = rows[:_MOST_ROWS]
+    columns = [_record_column(key, [row.get(key) for row in shown]) for key in keys]
+    return Grid(title, columns, _cut(len(shown), len(rows), "result.json"))
+
+
+def _record_column(key: str, values: list[Any]) -> Column:
+    if key in ("measure", "index", "source", "indicator"):
+        return Column(
+            term(key), [term(value) if value else words.UNDEFINED for value in values], ""
+        )
+    if key == "sources":
+        pairs = [", minus ".join(map(words.source_phrase, pair)).capitalize() for pair in values]
+        return Column("Agreement", pairs, "")
+    if key == "ci":
+        spans = [" to ".join(map(words.number, ci)) if ci else words.UNDEFINED for ci in values]
+        return Column(term(key), spans)
+    write = words.p_value if key == "p_value" else words.cell
+    is_text = any(isinstance(value, str | list | dict) for value in values)
+    return Column(term(key), [write(value) for value in values], "name" if is_text else "number")
+
+
+def _compared(row: Json) -> str:
+    setting = f" ({words.setting_phrase(row['setting'])})" if row["setting"] else ""
+    return words.source_phrase(row["source"]).capitalize() + setting
+
+
+def _first_of_each_run(cells: list[str]) -> list[str]:
+    return ["" if at and cell == cells[at - 1] else cell for at, cell in enumerate(cells)]
+
+
+def _cut(shown: int, total: int, file: str) -> str:
+    return f"The first {shown} of {total:,}; {file} has them all." if shown < total else ""

@@ -1,0 +1,106 @@
+"""A paragraph for a paper's methods section, and the works that it cites."""
+
+from vimstab.report.selection import DEPTH_INDICES, distinct
+from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.words import listing, term
+from vimstab.studies.kinds import KINDS
+
+_MEASURES = {
+    "mda": "the mean decrease in out-of-bag accuracy on permuting a feature (MDA)",
+    "mda_scaled": "MDA over its standard error (scaled MDA)",
+    "mdg": "the mean decrease in node impurity (MDG)",
+    "mda_per_use": "MDA over only the trees that use a feature (Meng et al. 2009)",
+    "mda_conditional": "conditional MDA (Strobl et al. 2008)",
+    "air": "the actual impurity reduction (AIR; Nembrini et al. 2018)",
+}
+# By the name that a sentence cites each with.
+_REFERENCES = {
+    "Breiman": "Breiman L. Random forests. Machine Learning 2001; 45:5–32.",
+    "Kuncheva": "Kuncheva LI. A stability index for feature selection. In: Artificial "
+    "Intelligence and Applications, 2007.",
+    "Meng": "Meng YA, Yu Y, Cupples LA, Farrer LA, Lunetta KL. Performance of random forest when "
+    "SNPs are in linkage disequilibrium. BMC Bioinformatics 2009; 10:78.",
+    "Nembrini": "Nembrini S, König IR, Wright MN. The revival of the Gini importance? "
+    "Bioinformatics 2018; 34:3711–3718.",
+    "Nicodemus": "Nicodemus KK. On the stability and ranking of predictors from random forest "
+    "variable importance measures. Briefings in Bioinformatics 2011; 12:369–373.",
+    "Nogueira": "Nogueira S, Sechidis K, Brown G. On the stability of feature selection "
+    "algorithms. Journal of Machine Learning Research 2018; 18(174):1–54.",
+    "Strobl": "Strobl C, Boulesteix AL, Kneib T, Augustin T, Zeileis A. Conditional variable "
+    "importance for random forests. BMC Bioinformatics 2008; 9:307.",
+    "Wang": "Wang H, Yang F, Luo Z. An experimental study of the intrinsic stability of random "
+    "forest variable importance measures. BMC Bioinformatics 2016; 17:60.",
+}
+
+
+def methods(study: FinishedStudy) -> str:
+    version, seed = study.provenance["versions"]["vimstab"], study.spec.get("seed")
+    sentences = [
+        "The stability of random-forest (Breiman 2001) importance rankings was assessed with "
+        f"vimstab {version}{'' if seed is None else f' (seed {seed})'}, following Wang et al. "
+        "(2016) and Nicodemus (2011)."
+    ]
+    if study.dataset is not None:
+        sentences += _data(study.dataset)
+        sentences.append(KINDS[study.kind].model_validate(study.spec).methods())
+        sentences += _forest(study.spec, study.dataset, study.result)
+        sentences += _indices(study.spec, study.dataset, study.result)
+    if points := study.result.get("points"):
+        sentences.append(
+            f"For {len({point['study_id'] for point in points})} datasets, the mean agreement "
+            "between forests on the same data was tested against the number of features, samples "
+            "and classes, features per sample and out-of-bag accuracy, by Spearman's and "
+            "Pearson's correlation. P-values were not adjusted for the number of tests."
+        )
+    return " ".join(sentences)
+
+
+def references(paragraph: str) -> list[str]:
+    return [reference for author, reference in _REFERENCES.items() if author in paragraph]
+
+
+def _data(dataset: Json) -> list[str]:
+    subjects = f" from {dataset['n_groups']:,} subjects" if dataset.get("n_groups") else ""
+    outcome = (
+        f"in {len(dataset['classes'])} classes" if dataset["classes"] else "with a numeric outcome"
+    )
+    sentences = [
+        f"The data had {dataset['n_features']:,} features and {dataset['n_samples']:,} "
+        f"samples{subjects} {outcome}."
+    ]
+    if dataset["n_missing"]:
+        sentences.append(
+            f"Missing cells ({dataset['n_missing']:,}) were filled with the median or commonest "
+            "level of each forest's own samples, without regard to the outcome."
+        )
+    return sentences
+
+
+def _forest(spec: Json, dataset: Json, result: Json) -> list[str]:
+    forest = spec["forest"]
+    drawn = "subjects" if dataset.get("n_groups") else "samples"
+    bag = f"{drawn} drawn {'with' if forest['replace'] else 'without'} replacement"
+    if forest["balance"]:
+        bag += ", equally from each class"
+    mtry_varies = any("mtry" in row["setting"] for row in result["stability"])
+    mtry = "" if mtry_varies else f"mtry = {forest['mtry']} and "
+    measures = listing([_MEASURES.get(name, term(name)) for name in spec["measures"]])
+    if not dataset["classes"]:
+        measures = measures.replace("decrease in out-of-bag accuracy", "rise in out-of-bag error")
+    return [
+        f"Trees were grown on {bag}, with {mtry}nodesize = {forest['nodesize']}.",
+        f"Importance was measured as {measures}.",
+    ]
+
+
+def _indices(spec: Json, dataset: Json, result: Json) -> list[str]:
+    present = distinct(row["index"] for row in result["stability"])
+    named = [term(index) for index in DEPTH_INDICES if index in present and index != "mard"]
+    if not named:
+        return []
+    depth = min(spec["top_k"], dataset["n_features"])
+    return [
+        f"Rankings were compared over their top {depth:,} features by the {listing(named)} "
+        "indices, with tied features sharing their places, and scores by their mean absolute "
+        "relative difference (MARD). Intervals of agreement are 95% jackknife intervals."
+    ]

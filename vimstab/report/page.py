@@ -1,0 +1,90 @@
+"""The report: one HTML page that needs nothing else, and runs no script."""
+
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from vimstab.report import grids, words
+from vimstab.report.figures import Drawing, draw_all
+from vimstab.report.methods import methods, references
+from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.verdict import verdict, warnings
+
+#: Nothing runs and nothing is fetched, wherever the page is opened.
+CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def report_html(study: FinishedStudy, drawings: Sequence[Drawing] | None = None) -> str:
+    """`drawings` are the study's figures as SVG, where the caller has drawn them already."""
+    paragraph = methods(study)
+    return _template().render(
+        study=study,
+        policy=CONTENT_POLICY,
+        outline=_outline(study.dataset),
+        finished=_time(study.provenance["finished_at"]),
+        verdict=verdict(study),
+        rules=(study.result.get("verdict") or {}).get("rules", []),
+        drawings=draw_all(study, ["svg"]) if drawings is None else drawings,
+        features=grids.feature_grids(study),
+        stability=grids.stability_grid(study),
+        further=list(grids.further_grids(study)),
+        warnings=warnings(study),
+        methods=paragraph,
+        references=references(paragraph),
+        facts=_facts(study),
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "base64": lambda image: b64encode(image).decode(),
+        "printable": words.printable,
+        "term": words.term,
+    }
+    return environment.get_template("report.html")
+
+
+def _outline(dataset: Json | None) -> list[str]:
+    if dataset is None:
+        return []
+    classes = [f"{words.shorten(name, 30)} ({n:,})" for name, n in dataset["classes"].items()]
+    return [
+        f"{dataset['n_samples']:,} samples",
+        f"{dataset['n_features']:,} features",
+        f"classes {words.listing(classes, 5)}" if classes else "regression",
+    ]
+
+
+def _facts(study: FinishedStudy) -> dict[str, str]:
+    provenance, dataset = study.provenance, study.dataset or {}
+    reading = {name: value for name, value in dataset.get("reading", {}).items() if value}
+    cpu_seconds = provenance.get("cpu_seconds")
+    facts = {
+        "Study": study.id,
+        "Data": study.data_name,
+        "SHA-256 of the data": dataset.get("sha256"),
+        "Read as": "; ".join(f"{name}: {words.cell(value)}" for name, value in reading.items()),
+        "Simulation": dataset.get("simulation") and json.dumps(dataset["simulation"]),
+        "Spec": json.dumps(study.spec, ensure_ascii=False),
+        "Versions": ", ".join(f"{name} {at}" for name, at in provenance["versions"].items()),
+        "Started": _time(provenance["started_at"]),
+        "Finished": _time(provenance["finished_at"]),
+        "Processor time": cpu_seconds and f"{words.number(cpu_seconds)} s",
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def _time(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC"

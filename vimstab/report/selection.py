@@ -1,0 +1,66 @@
+"""Which of a result's many rows and features a reader is shown first."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from vimstab.report.study import FinishedStudy, Json
+
+#: The indices that look at every depth of the top list, the most telling first.
+DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")
+
+
+def measures(study: FinishedStudy) -> list[str]:
+    """The measures that rank features, the recommended one first."""
+    if "measure" not in study.features.columns:
+        return []
+    present = study.features["measure"].unique(maintain_order=True).to_list()
+    chosen = study.result.get("verdict") or study.result.get("convergence") or {}
+    return sorted(present, key=lambda measure: measure != chosen.get("measure"))
+
+
+def ranking(study: FinishedStudy, measure: str) -> pl.DataFrame:
+    return study.features.filter(pl.col("measure") == measure)
+
+
+def leading_features(study: FinishedStudy) -> list[str]:
+    """The best by the first measure, then the few that only another measure puts on top."""
+    first, *others = measures(study)
+    names = ranking(study, first)["feature"].head(15).to_list()
+    for measure in others:
+        names += ranking(study, measure)["feature"].head(3).to_list()
+    return distinct(names)
+
+
+def rows_of(study: FinishedStudy, measure: str, names: list[str]) -> pl.DataFrame:
+    wanted = pl.DataFrame({"feature": names})
+    return wanted.join(ranking(study, measure), on="feature", how="left", maintain_order="left")
+
+
+def where(rows: Iterable[Json], **wanted: Any) -> list[Json]:
+    return [row for row in rows if all(row.get(key) == value for key, value in wanted.items())]
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def overall_rows(study: FinishedStudy) -> list[Json]:
+    """For each source, measure and index, the one row that stands for the whole study.
+
+    That is the average over settings where there is one, and else the last setting's.
+    """
+    chosen: dict[tuple[str, str, str], Json] = {}
+    for row in study.result.get("stability", []):
+        key = row["source"], row["measure"], row["index"]
+        if row["index"] in DEPTH_INDICES and (key not in chosen or chosen[key]["setting"]):
+            chosen[key] = row
+    return list(chosen.values())
+
+
+def frequency_columns(study: FinishedStudy) -> dict[int, str]:
+    """The columns of top-k frequencies, by k."""
+    matches = (re.fullmatch(r"top_(\d+)_frequency", name) for name in study.features.columns)
+    return {int(match[1]): match[0] for match in matches if match}

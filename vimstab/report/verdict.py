@@ -1,0 +1,160 @@
+"""What a study found, in a few sentences, the most important first."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from vimstab.report.selection import frequency_columns, measures, overall_rows, ranking, where
+from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.words import (
+    INDEX_MEANINGS,
+    index_value,
+    listing,
+    number,
+    percent,
+    setting_phrase,
+    shorten,
+    source_phrase,
+    term,
+    with_interval,
+)
+
+#: A feature holds its place if it is in the top k in this share of forests.
+_STEADY = 0.8
+_LISTED_TOP = 10
+
+
+def verdict(study: FinishedStudy) -> list[str]:
+    """The study's own verdict if it gives one, and else what each part of its result says."""
+    if given := study.result.get("verdict"):
+        return list(given["sentences"])
+    parts = (
+        _convergence,
+        _significance,
+        _variance,
+        _correlation,
+        _steady_features,
+        _agreement,
+        _contrasts,
+        _trees_needed,
+        _prediction,
+    )
+    return [sentence for part in parts for sentence in part(study)]
+
+
+def warnings(study: FinishedStudy) -> list[str]:
+    """Those from reading the file, then the study's own."""
+    notices = [*(study.dataset or {}).get("warnings", []), *study.result.get("warnings", [])]
+    return list(dict.fromkeys(notice["message"] for notice in notices))
+
+
+def _convergence(study: FinishedStudy) -> Iterator[str]:
+    if end := study.result.get("convergence"):
+        yield (
+            f"At {end['ntree']:,} trees the {term(end['measure'])} ranking "
+            f"{'meets' if end['reached'] else 'has not met'} the target of {end['target']:g}: its "
+            f"{term(end['index'])} index is {with_interval(end['mean'], end['ci'])}."
+        )
+
+
+def _significance(study: FinishedStudy) -> Iterator[str]:
+    if not (test := study.result.get("significance")):
+        return
+    counts = [f"{row['significant']:,} by {term(row['measure'])}" for row in test["measures"]]
+    yield f"Features that score significantly above shuffled labels: {listing(counts)}."
+    for measure in measures(study):
+        flagged = pl.col("flags").list.contains("stable_but_spurious")
+        if names := _names(ranking(study, measure).filter(flagged)):
+            yield (
+                f"Stable but spurious by {term(measure)}, which ranks them high whatever the "
+                f"labels: {names}."
+            )
+
+
+def _variance(study: FinishedStudy) -> Iterator[str]:
+    for measure in measures(study):
+        rows = where(study.result.get("variance_shares", []), measure=measure)
+        known = sorted((row for row in rows if row["share"]), key=lambda row: -row["share"])
+        if parts := [f"{percent(r['share'])} from {term(r['source']).lower()}" for r in known]:
+            yield f"Of the variance of {term(measure)} between runs, {listing(parts)}."
+
+
+def _correlation(study: FinishedStudy) -> Iterator[str]:
+    wanted = {"datasets": "all", "indicator": "features_per_sample", "method": "spearman"}
+    for test in where(study.result.get("tests", []), index="kuncheva", **wanted):
+        if test["p_value"] is None:
+            continue
+        direction = "falls" if test["estimate"] < 0 else "rises"
+        trend = f"{direction} with" if test["p_value"] < 0.05 else "shows no clear relation to"
+        yield (
+            f"Over {test['n']} datasets, the stability of {term(test['measure'])} {trend} the "
+            f"number of features per sample (Spearman's ρ = {index_value(test['estimate'])} for "
+            f"the Kuncheva index, p = {number(test['p_value'])})."
+        )
+
+
+def _steady_features(study: FinishedStudy) -> Iterator[str]:
+    if not (columns := frequency_columns(study)):
+        return
+    k = min(columns, key=lambda size: abs(size - _LISTED_TOP))
+    measure = measures(study)[0]
+    steady = ranking(study, measure).filter(pl.col(columns[k]) >= _STEADY - 1e-9)
+    who = {0: "No feature is", 1: "One feature is"}.get(steady.height)
+    yield (
+        f"{who or f'{steady.height} features are'} in the top {k} by {term(measure)} in at least "
+        f"{_STEADY:.0%} of forests{': ' if steady.height else ''}{_names(steady)}."
+    )
+
+
+def _agreement(study: FinishedStudy) -> Iterator[str]:
+    by_source: dict[str, list[Json]] = {}
+    for row in where(overall_rows(study), index="kuncheva"):
+        if row["mean"] is not None:
+            by_source.setdefault(row["source"], []).append(row)
+    for at, (source, rows) in enumerate(by_source.items()):
+        values = listing([f"{index_value(row['mean'])} for {term(row['measure'])}" for row in rows])
+        setting = f" ({setting_phrase(rows[0]['setting'])})" if rows[0]["setting"] else ""
+        sentence = f"Agreement {source_phrase(source)}{setting} is {values}."
+        yield sentence + (
+            "" if at else f" This is the Kuncheva index, the {INDEX_MEANINGS['kuncheva']}."
+        )
+
+
+def _contrasts(study: FinishedStudy) -> Iterator[str]:
+    for row in where(study.result.get("contrasts", []), index="kuncheva")[:1]:
+        if row["differ"] is not None:
+            first, second = map(source_phrase, row["sources"])
+            side = "more" if row["difference"] > 0 else "less"
+            relation = f"{side} {first} than" if row["differ"] else f"about as well {first} as"
+            yield (
+                f"{term(row['measure'])} rankings agree {relation} {second}: the difference is "
+                f"{with_interval(row['difference'], row['ci'])}."
+            )
+
+
+def _trees_needed(study: FinishedStudy) -> Iterator[str]:
+    rows = where(study.result.get("trees_needed", []), index="kuncheva")
+    if rows and not study.result.get("convergence"):
+        needs = [
+            f"about {row['ntree']:,} for {term(row['measure'])}"
+            if row["ntree"]
+            else f"out of reach for {term(row['measure'])}"
+            for row in rows
+        ]
+        yield f"Trees needed for a Kuncheva index of {rows[0]['target']:g}: {listing(needs)}."
+
+
+def _prediction(study: FinishedStudy) -> Iterator[str]:
+    oob, classes = study.result.get("oob") or {}, (study.dataset or {}).get("classes")
+    if oob.get("accuracy") is not None and classes:
+        baseline = max(classes.values()) / sum(classes.values())
+        yield (
+            f"The forests classify {percent(oob['accuracy'])} of out-of-bag samples correctly; "
+            f"always naming the commonest class would give {percent(baseline)}."
+        )
+    elif oob.get("error") is not None:
+        yield f"The forests' out-of-bag mean squared error is {number(oob['error'])}."
+
+
+def _names(rows: pl.DataFrame) -> str:
+    return listing([shorten(name, 48) for name in rows["feature"]])
