@@ -95,7 +95,7 @@ def correlate(studies: Sequence[CorrelatedStudy]) -> Correlations:
     warnings = [
         Notice(
             "too_few_datasets",
-            f"Only {len(chosen)} of the datasets are {datasets}, so the tests within them are null.",
+            f"Only {len(chosen)} of the datasets are {datasets}, so their own tests are null.",
         )
         for datasets, chosen in _subsets(series[measures[0], INDICES[0]]).items()
         if len(chosen) < MIN_STUDIES

@@ -11,13 +11,15 @@
 | rank_median, rank_min, rank_max | Float64 | the feature's rank in each forest |
 | rank_low, rank_high | Float64 | the range that holds 95% of those ranks |
 | top_K_frequency | Float64 | for each K in `select_k`, the share of forests with it in the top K |
-| block, block_size, block_top_K | | its block of correlated features: see `agreement.blocks` |
+| block, block_size, block_top_K_frequency | | the same for its block of correlated features |
 
-Kinds add columns after these, such as `mda_class_NAME`. `Summary.pairs` has a row per point behind a stability row:
+Kinds add columns after these, such as `mda_class_NAME`.
+
+`Summary.pairs` has a row per point behind a stability row:
 
 | column | type | meaning |
 |---|---|---|
-| source, setting, measure, index | String | the stability row; `setting` is `setting_text` of its |
+| source, setting, measure, index | String | the stability row; the setting as `setting_text` |
 | a, b | Int64 | the two runs, folds, subsamples or parameter values; 0 is the full data |
 | value | Float64 | null where undefined |
 

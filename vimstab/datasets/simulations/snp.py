@@ -140,7 +140,7 @@ class SnpModel(CaseControlModel):
             yield (offsets < block.arc_lengths[:, None, None]).sum(axis=1)
 
     def _causal_points(self, rng: np.random.Generator) -> np.ndarray:
-        """Controls are in Hardy-Weinberg equilibrium; cases have higher odds of two minor alleles."""
+        """Hardy-Weinberg equilibrium, but for the cases' odds of two minor alleles."""
         q = self.causal_frequency
         odds = q * q / (1 - q * q) * np.repeat([self.odds_ratio, 1], [self.cases, self.controls])
         both = rng.random(self.n_samples) < odds / (1 + odds)

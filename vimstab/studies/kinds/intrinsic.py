@@ -27,8 +27,8 @@ class Intrinsic(StudySpec):
 
     def methods(self) -> str:
         return (
-            f"We grew {self.runs} forests of {self.forest.ntree:,} trees on the same data, differing "
-            "only in their random numbers, and compared the rankings of every pair."
+            f"We grew {self.runs} forests of {self.forest.ntree:,} trees on the same data, "
+            "differing only in their random numbers, and compared the rankings of every pair."
         )
 
     def _params(self, dataset: Dataset) -> ForestParams:

@@ -54,9 +54,10 @@ class Replicates(SubsampleDesign):
 
     def methods(self) -> str:
         return (
-            f"We simulated {self.replicates} independent datasets from one model. On all samples of "
-            f"each, and on {self.subsamples} stratified subsamples of {self.fraction:.0%}, we grew "
-            f"a forest of {self.forest.ntree:,} trees, and counted how often each feature came first."
+            f"We simulated {self.replicates} independent datasets from one model. On all samples "
+            f"of each, and on {self.subsamples} stratified subsamples of {self.fraction:.0%}, we "
+            f"grew a forest of {self.forest.ntree:,} trees, and counted how often each feature "
+            "came first."
         )
 
     def workload(self, dataset: Dataset) -> Workload:
