@@ -1,0 +1,65 @@
+"""Analyses that grow no trees, and so answer at once."""
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import from_json
+
+from vimstab.service import correlations, results, studies
+from vimstab.service.database import Database, Record
+from vimstab.service.errors import NotFoundError
+from vimstab.service.submission import Name
+from vimstab.studies.comparison import Comparison, ComparisonSpec, compare
+from vimstab.studies.correlation import Correlations
+
+from .dependencies import Lab, StudyRow, TheService
+from .problems import problems
+from .study_view import StudyView, view
+
+router = APIRouter(prefix="/v1", tags=["analyses"])
+
+
+class CorrelationRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={
+            "examples": [{"study_ids": ["STUDY-1", "STUDY-2", "STUDY-3", "STUDY-4"]}]
+        },
+    )
+
+    study_ids: list[Name] = Field(
+        max_length=1000, description="Finished `intrinsic` studies, each of another dataset."
+    )
+
+
+class CorrelationView(StudyView, Correlations):
+    """The analysis as a study, and its result."""
+
+    kind: str  # type: ignore[assignment]
+
+
+@router.post("/correlations", status_code=201, responses=problems(400, 404, 413, 507))
+def correlate_studies(
+    service: TheService, lab: Lab, response: Response, request: CorrelationRequest
+) -> CorrelationView:
+    """Test stability against the shapes of datasets. It is stored among the lab's studies."""
+    analysis_id = correlations.analyse(service.database, lab, request.study_ids)
+    response.headers["Location"] = f"/v1/correlations/{analysis_id}"
+    return _with_result(service.database, studies.get(service.database, lab, analysis_id))
+
+
+@router.get("/correlations/{study_id}", responses=problems(404))
+def get_correlations(service: TheService, study: StudyRow) -> CorrelationView:
+    if study.kind != correlations.KIND:
+        raise NotFoundError(f"That is no correlation analysis. GET /v1/studies/{study.id} has it.")
+    return _with_result(service.database, study)
+
+
+def _with_result(database: Database, study: Record) -> CorrelationView:
+    return CorrelationView(**dict(view(study)) | from_json(results.document(database, study)))
+
+
+@router.post("/comparisons", responses=problems(400, 413))
+async def compare_scores(request: Request, spec: ComparisonSpec) -> Comparison:
+    """The stability indices for score vectors from any method. Nothing is stored."""
+    return await to_thread.run_sync(compare, spec, limiter=request.app.state.heavy_work)

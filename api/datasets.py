@@ -1,0 +1,147 @@
+"""/v1/datasets: what a lab has stored."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from vimstab.datasets.dataset import Task
+from vimstab.datasets.linkage import MAX_WINDOW, Linkage, linkage_around
+from vimstab.errors import Notice
+from vimstab.service import blobs, datasets
+from vimstab.service.errors import NotFoundError
+
+from .dependencies import (
+    DatasetRow,
+    Filter,
+    Id,
+    Lab,
+    Page,
+    PageSize,
+    PageToken,
+    RowsPageSize,
+    RowsPageToken,
+    TheService,
+)
+from .downloads import attachment
+from .problems import problems
+
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+
+_BYTES = "application/octet-stream"
+
+
+class StoredFile(BaseModel):
+    name: str
+    bytes: int
+    sha256: str
+
+
+class DatasetView(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: str | None = Field(description="Null in a dry run.")
+    name: str
+    external_id: str | None
+    created_at: datetime | None
+    sha256: str = Field(description="Of the file as it was sent.")
+    task: Task
+    n_samples: int
+    n_features: int
+    n_missing: int = Field(description="Empty cells among the features.")
+    n_categorical: int
+    n_groups: int | None
+    classes: dict[str, int] = Field(description="Samples by label. Empty in regression.")
+    simulation: dict[str, Any] | None = Field(description="The model, and its `truth`.")
+    reading: dict[str, Any] = Field(description="Every choice made in reading the file.")
+    warnings: list[Notice]
+    files: list[StoredFile] = Field([], description="The data file, then any sample sheet.")
+
+
+class Feature(BaseModel):
+    name: str
+    type: Literal["numeric", "categorical"]
+    position: int = Field(description="Its place among the file's features, from 1.")
+    n_values: int = Field(description="Distinct values.")
+    n_missing: int
+    levels: list[str] | None
+
+
+@router.get("", response_model=Page[DatasetView])
+def list_datasets(
+    service: TheService,
+    lab: Lab,
+    external_id: Filter = None,
+    page_size: PageSize = 50,
+    page_token: PageToken = None,
+) -> Any:
+    """Newest first."""
+    rows, token = datasets.page(service.database, lab, external_id, page_size, page_token)
+    return {"items": [datasets.describe(row) for row in rows], "next_page_token": token}
+
+
+@router.get("/{dataset_id}", response_model=DatasetView, responses=problems(404))
+async def get_dataset(dataset: DatasetRow) -> Any:
+    return datasets.describe(dataset)
+
+
+@router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
+def delete_dataset(service: TheService, lab: Lab, dataset_id: Id) -> None:
+    """Refused while a study uses the dataset."""
+    datasets.remove(service.database, lab, dataset_id)
+
+
+@router.get("/{dataset_id}/features", responses=problems(404))
+def list_dataset_features(
+    service: TheService,
+    row: DatasetRow,
+    page_size: RowsPageSize = 1000,
+    page_token: RowsPageToken = None,
+) -> Page[Feature]:
+    """The features as they were read, in the file's order."""
+    dataset = service.cache.load(row.id)
+    start = int(page_token or 0)
+    stop = start + page_size
+    n_values = dataset.columns.n_values
+    items = [
+        Feature(
+            name=dataset.features[at],
+            type="categorical" if at in dataset.levels else "numeric",
+            position=position,
+            n_values=n_values[at],
+            n_missing=dataset.columns.missing[at],
+            levels=dataset.levels.get(at),
+        )
+        for position, at in enumerate(dataset.source_positions.argsort()[start:stop], start + 1)
+    ]
+    return Page(items=items, next_page_token=str(stop) if stop < dataset.n_features else None)
+
+
+@router.get(
+    "/{dataset_id}/file",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_BYTES: {}}}, **problems(404)},
+)
+async def download_dataset(
+    service: TheService, dataset: DatasetRow, part: Literal["file", "samples"] = "file"
+) -> StreamingResponse:
+    """The data file or its sample sheet, byte for byte."""
+    if part == "samples" and len(dataset.files) == 1:
+        raise NotFoundError("This dataset came without a sample sheet.")
+    file = dataset.files[part == "samples"]
+    headers = attachment(file["name"]) | {"Content-Length": str(file["bytes"])}
+    return StreamingResponse(blobs.read(service.database, file["blob"]), 200, headers, _BYTES)
+
+
+@router.get("/{dataset_id}/linkage", responses=problems(404))
+def get_linkage(
+    service: TheService,
+    dataset: DatasetRow,
+    feature: Annotated[str, Query(examples=["X1"])],
+    window: Annotated[int, Query(ge=1, le=MAX_WINDOW, description="Features on each side.")] = 12,
+    by: Literal["position", "correlation"] = "position",
+) -> Linkage:
+    """Pairwise r² among a feature and its neighbours in the file, or those most like it."""
+    return linkage_around(service.cache.load(dataset.id), feature, window, by)

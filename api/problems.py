@@ -1,0 +1,123 @@
+"""Every error as an RFC 9457 problem document."""
+
+import errno
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from vimstab.errors import InputError, TooLargeError
+from vimstab.service.database import OUTAGES
+from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, InputError: 422}
+_MEANINGS = {
+    400: "The body cannot be parsed.",
+    401: "The key is missing, unknown or revoked.",
+    403: "A write with a read-only key, or from another site's page.",
+    404: "This lab has no such record.",
+    409: "The record's state does not allow this. With Retry-After, it soon will.",
+    413: "The body or the dataset is past a limit.",
+    422: "The input cannot be used; `detail` names the cause.",
+    503: "The database is unavailable. Nothing was lost; try again.",
+    507: "The disk is full. Nothing was stored.",
+}
+_MOST_FAULTS = 10
+
+log = structlog.get_logger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and how to mend it.")
+    request_id: str | None = Field(None, description="Finds the request in the server's log.")
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    document = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        # The message may quote the caller's text, with half a surrogate pair in it.
+        detail=detail.encode(errors="replace").decode(),
+        request_id=structlog.contextvars.get_contextvars().get("request_id"),
+    )
+    return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def problem_for(error: BaseException) -> Response:
+    if isinstance(error, InputError):
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+        retry = {"Retry-After": "1"} if isinstance(error, NotReadyError) else None
+        return problem(status, str(error), retry)
+    if _is_disk_full(error):
+        log.error("disk full", error=str(error))
+        return problem(507, "The server's disk is full, so nothing was stored. Tell its operator.")
+    if isinstance(error, OUTAGES):
+        log.warning("database unavailable", error=str(error))
+        return problem(503, "The database is unavailable. Try again soon.", {"Retry-After": "5"})
+    log.error("request failed", exc_info=error)
+    return problem(500, "This is a fault in vimstab. The server's log has it, by request_id.")
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    driver_error = getattr(error, "orig", None)
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        or getattr(driver_error, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(driver_error, "sqlstate", None) == "53100"
+    )
+
+
+def explain(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's faults in a line, without the input, which may be huge or NaN."""
+    return " ".join(dict.fromkeys(_explain_one(fault) for fault in faults[:_MOST_FAULTS]))
+
+
+def _explain_one(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "json_invalid":
+        return f"The body is not JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
+    steps = [str(step)[:60] for step in fault["loc"]]
+    if len(steps) > 1 and steps[0] in ("body", "query", "path", "header"):
+        del steps[0]
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".")[:300]
+    if fault["type"] == "extra_forbidden":
+        message = "there is no such field; /docs lists those there are"
+    elif "UploadFile" in message:
+        message = f"this must be a file; with curl, write -F {steps[0]}=@PATH"
+    return f"{'.'.join(steps)}: {message}."
+
+
+async def _on_invalid(request: Request, error: RequestValidationError) -> Response:
+    if isinstance(error.body, bytes):
+        return problem(422, "The body must be sent as application/json. With curl, use --json.")
+    return problem(422, explain(error.errors()))
+
+
+async def _on_http_error(request: Request, error: HTTPException) -> Response:
+    if error.__cause__ and _is_disk_full(error.__cause__):
+        return problem_for(error.__cause__)
+    detail = error.detail
+    if detail == HTTPStatus(error.status_code).phrase:
+        detail = f"There is no route {request.method} {request.url.path[:200]}. /docs lists them."
+    return problem(error.status_code, detail, error.headers)
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    """For the framework's own errors. The gate answers all others."""
+    app.exception_handler(RequestValidationError)(_on_invalid)
+    app.exception_handler(HTTPException)(_on_http_error)

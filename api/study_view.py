@@ -1,0 +1,56 @@
+"""A study as callers see it."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from vimstab.service import studies
+from vimstab.service.database import Record
+from vimstab.service.endings import Status
+from vimstab.service.submission import Filing
+
+_RESULTS = (
+    *("result", "features", "provenance", "report", "figures", "archive"),
+    *("features.csv", "scores.csv", "stability.csv", "pairs.csv"),
+)
+
+
+class StudyView(BaseModel):
+    id: str
+    kind: str
+    status: Status
+    done: bool = Field(description="True once the study has succeeded, failed or been cancelled.")
+    progress: float = Field(ge=0, le=1)
+    eta_seconds: float | None = Field(description="Null until some of the work has been timed.")
+    error: str | None = Field(description="Why the study failed.")
+    dataset_id: str | None
+    dataset_name: str | None
+    external_id: str | None
+    labels: dict[str, str]
+    spec: dict[str, Any] = Field(description="With the seed drawn and every default filled in.")
+    digest: str | None = Field(description="SHA-256 of the result, its tables and its scores.")
+    rerun_of: str | None
+    reproduced: bool | None = Field(description="For a rerun: is its digest the original's?")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    links: dict[str, str]
+
+
+def view(study: Record) -> StudyView:
+    fields = study._asdict()
+    here = f"/v1/studies/{study.id}"
+    links = {"self": here} | {name.replace(".", "_"): f"{here}/{name}" for name in _RESULTS}
+    if study.dataset_id:
+        links["dataset"] = f"/v1/datasets/{study.dataset_id}"
+        fields["spec"] = study.spec | {name: fields[name] for name in Filing.model_fields}
+    compared = study.digest and study.expected_digest
+    return StudyView(
+        **fields,
+        done=study.turn is None,
+        progress=studies.progress(study),
+        eta_seconds=studies.eta_seconds(study),
+        reproduced=study.digest == study.expected_digest if compared else None,
+        links=links,
+    )

@@ -1,0 +1,73 @@
+"""Finding, cancelling and deleting a lab's studies, and how far along they are."""
+
+from collections.abc import Collection
+
+from sqlalchemy import case, delete, func, select
+
+from vimstab.service import endings
+from vimstab.service.database import Clock, Database, Page, Record, utc_now
+from vimstab.service.errors import ConflictError, NotFoundError
+from vimstab.service.tables import datasets, studies, units
+
+_SECONDS_IN_FLIGHT = (
+    select(func.sum(Clock() - units.c.since))
+    .where(units.c.study_id == studies.c.id, units.c.state == "running")
+    .scalar_subquery()
+)
+_STUDIES = select(
+    studies,
+    datasets.c.name.label("dataset_name"),
+    case((studies.c.status == "running", _SECONDS_IN_FLIGHT)).label("seconds_in_flight"),
+).select_from(studies.outerjoin(datasets, datasets.c.id == studies.c.dataset_id))
+
+
+def get(database: Database, lab: str, study_id: str) -> Record:
+    row = database.first(_STUDIES.where(studies.c.id == study_id, studies.c.lab == lab))
+    if row is None:
+        raise NotFoundError(f"This lab has no study {study_id}. GET /v1/studies lists them.")
+    return row
+
+
+def page(database: Database, lab: str, size: int, token: str | None, **filters: str | None) -> Page:
+    wanted = [studies.c[name] == value for name, value in filters.items() if value is not None]
+    return database.page(_STUDIES.where(studies.c.lab == lab, *wanted), size, token)
+
+
+def unfinished(database: Database, study_ids: Collection[str]) -> set[str]:
+    active = studies.c.id.in_(study_ids), studies.c.turn.is_not(None)
+    return {row.id for row in database.rows(select(studies.c.id).where(*active))}
+
+
+def cancel(database: Database, lab: str, study_id: str) -> Record:
+    get(database, lab, study_id)
+    with database.write() as connection:
+        endings.end(connection, study_id, "cancelled")
+    study = get(database, lab, study_id)
+    if study.status != "cancelled":
+        raise ConflictError(f"The study has already {study.status}, so it cannot be cancelled.")
+    return study
+
+
+def remove(database: Database, lab: str, study_id: str) -> None:
+    """A worker that still holds one of its units finds its lease gone, and stops."""
+    get(database, lab, study_id)
+    with database.write() as connection:
+        connection.execute(delete(studies).where(studies.c.id == study_id))
+
+
+def progress(study: Record) -> float:
+    """Of the most work that the study can need. The last hundredth is the summary's."""
+    if study.status == "succeeded":
+        return 1.0
+    share_planned = min(study.planned_trees / study.most_trees, 1)
+    return round(0.99 * share_planned * study.done_cost / study.planned_cost, 4)
+
+
+def eta_seconds(study: Record) -> float | None:
+    """For the rounds planned so far, at the pace that the study has kept since it started."""
+    if study.status != "running" or not study.done_cost:
+        return 0.0 if study.status == "succeeded" else None
+    spent = study.busy_seconds + (study.seconds_in_flight or 0)
+    needed = study.busy_seconds * study.planned_cost / study.done_cost
+    elapsed = (utc_now() - study.started_at).total_seconds()
+    return round(max(elapsed * (needed - spent) / spent, 0.1), 1)

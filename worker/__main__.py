@@ -1,0 +1,60 @@
+"""One worker process: a Celery worker that runs one unit at a time. `pool` starts it."""
+
+import os
+import signal
+import sys
+import threading
+from functools import partial
+from typing import Any
+
+from celery import signals
+
+from vimstab.forest import warm
+from vimstab.service import sweep
+from vimstab.service.context import Service
+from vimstab.service.execution import Executor
+from vimstab.service.logs import configure_logs
+from vimstab.service.queue import WORK_TASK, create_celery
+from vimstab.service.settings import Settings
+
+
+def main(name: str) -> None:
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    settings = Settings()
+    configure_logs(settings)
+    warm()
+    service = Service(settings)
+    executor = Executor(service, name)
+    app = create_celery(settings)
+
+    @app.task(name=WORK_TASK)
+    def work() -> None:
+        executor.work()
+
+    @signals.setup_logging.connect(weak=False)
+    def keep_our_logging(**_: Any) -> None:
+        """Celery leaves logging alone if this signal has a receiver."""
+
+    @signals.worker_ready.connect(weak=False)
+    def join_in(**_: Any) -> None:
+        # Nothing in a worker needs a gentle end, and the pool frees the unit that it held.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        alive = partial(sweep.report_alive, service.database, name, settings.lease_seconds)
+        forever = threading.Event()
+        sweep.repeat(alive, settings.lease_seconds / 4, forever)
+        sweep.repeat(partial(sweep.sweep, service), settings.sweep_seconds, forever)
+
+    # The solo pool asks for a message only when it is idle, and shares no lock with another
+    # process that a kill -9 could leave held.
+    app.Worker(hostname=name, pool_cls="solo", concurrency=1, quiet=True).start()
+
+
+def _leave_with_parent() -> None:
+    """The pool holds the other end of standard input for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
