@@ -40,15 +40,19 @@ def dataset_from_arrays(
     samples, labels = _read_labels(_vector(y, "y", frame), task, label_case)
     names = frame.names or [f"x{at}" for at in range(len(frame.is_numeric))]
     rules = ColumnRules(
-        categorical={*frame.categorical, *_positions(categorical, names)},
+        categorical=_positions(categorical, names),
+        typed_categorical=frame.categorical,
         numbers_can_identify=False,
     )
-    features = Features(
-        names,
-        frame_cells(frame, samples),
-        rules,
-        lambda column, sample: f"row {samples[sample]}, column {quoted(names[column])}",
-    )
+
+    def stray(word: str, column: int, sample: int) -> InputError:
+        return InputError(
+            f"X holds the text {quoted(word)} among numbers, at row {samples[sample]}, column "
+            f"{quoted(names[column])}. Replace it with a number or NaN, or list the column in "
+            "`categorical`."
+        )
+
+    features = Features(names, frame_cells(frame, samples), rules, stray)
     # Dropping it, as an upload does, would put the scores out of step with X's columns.
     for column, reason in features.identifiers.items():
         raise InputError(

@@ -10,8 +10,10 @@ from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading import identifiers
 from vimstab.datasets.reading.cells import Cells, unbox
-from vimstab.datasets.reading.stray import looks_measured, stray_text_error
+from vimstab.datasets.reading.stray import looks_measured
+from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import MISSING, Markers, number_text
+from vimstab.errors import InputError
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 _TEXT, _ABSENT, _BELOW = range(3)
@@ -22,6 +24,8 @@ class ColumnRules:
     """What the caller or the format says of the columns, by position."""
 
     categorical: Collection[int] = ()
+    #: Categorical by the format's word, which does not stop them being identifiers.
+    typed_categorical: Collection[int] = ()
     #: Never taken for identifiers.
     keep: Collection[int] = ()
     missing: Markers = field(default_factory=Markers)
@@ -34,10 +38,14 @@ class Features:
     """Surveys the cells once; only columns that hold text are then looked at one by one."""
 
     def __init__(
-        self, names: list[str], cells: Cells, rules: ColumnRules, place: Callable[[int, int], str]
+        self,
+        names: list[str],
+        cells: Cells,
+        rules: ColumnRules,
+        stray: Callable[[str, int, int], InputError],
     ) -> None:
-        """`place(column, sample)` tells a user where a cell is."""
-        self.names, self._cells, self._rules, self._place = names, cells, rules, place
+        """`stray(word, column, sample)` makes the error for text among numbers."""
+        self.names, self._cells, self._rules, self._stray = names, cells, rules, stray
         #: The reason that each such column is no feature.
         self.identifiers: dict[int, str] = {}
         self.levels: dict[int, tuple[str, ...]] = {}
@@ -45,8 +53,8 @@ class Features:
         self._meanings = np.array([self._meaning(word) for word in cells.words], np.int8)
         # For each column that holds text: its distinct cells' bits, and what each becomes.
         self._recodings: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        self._declared = set(rules.categorical)
-        self._protected = self._declared | set(rules.keep)
+        self._declared = {*rules.categorical, *rules.typed_categorical}
+        self._protected = {*rules.categorical, *rules.keep}
         self._named = set(identifiers.named_as_identifiers(names)) - self._protected
         if rules.numbers_can_identify or self._declared or len(cells.words) > 1:
             self._survey()
@@ -74,16 +82,29 @@ class Features:
     def _survey(self) -> None:
         everything = np.arange(len(self.names))
         singled_out = np.isin(everything, list(self._declared | self._named))
+        counting: dict[int, str] = {}
         for part in block_slices(len(everything), self._cells.n_samples):
             columns = everything[part]
             block = self._cells.block(columns)
             if self._rules.numbers_can_identify:
-                for at in identifiers.running_numbers(block, columns, len(everything)):
-                    if columns[at] not in self._protected:
-                        self.identifiers[int(columns[at])] = "a running number"
+                counting |= identifiers.counting_columns(block, columns, len(everything))
             for at in np.flatnonzero(self._holds_text(block) | singled_out[part]):
-                if columns[at] not in self.identifiers:
-                    self._examine(int(columns[at]), block[at])
+                self._examine(int(columns[at]), block[at])
+        self._judge_counting({at: how for at, how in counting.items() if at not in self._protected})
+
+    def _judge_counting(self, counting: dict[int, str]) -> None:
+        # Many columns of 1 to n are measurements turned into ranks.
+        are_ranks = sum(how == identifiers.SHUFFLED for how in counting.values()) > 2
+        for column, how in counting.items():
+            if how == identifiers.SORTED and column not in self.identifiers:
+                raise InputError(
+                    f"{quoted(self.names[column])} is whole numbers that only ever rise or fall "
+                    "from sample to sample. List it in `ignore` if it is an identifier, or in "
+                    "`keep` if it is a measurement that the file was sorted by."
+                )
+            if how == identifiers.RUNNING or (how == identifiers.SHUFFLED and not are_ranks):
+                self.identifiers[column] = how
+                self.levels.pop(column, None)
 
     def _holds_text(self, block: np.ndarray) -> np.ndarray:
         is_text = np.isnan(block)
@@ -113,7 +134,7 @@ class Features:
         if not declared and (measured or n_numbers):
             sample = int(np.isin(cells.view(np.uint64), bits[is_text]).argmax())
             word = self._cells.words[unbox(cells[sample : sample + 1])[0]]
-            raise stray_text_error(word, self._place(column, sample), self.names[column])
+            raise self._stray(word, column, sample)
 
         texts = words + [number_text(number) for number in numbers.tolist()]
         if not declared and all(word.lower() in _TRUTH for word in words):

@@ -1,13 +1,16 @@
 """Arrays and data frames as cells. pandas and Polars are used only if the caller brought them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.reading.cells import CellMatrix, Cells, Vocabulary
 from vimstab.errors import InputError
+
+if TYPE_CHECKING:
+    from vimstab.datasets.reading.numbers import NumberStyle
 
 
 class Frame(NamedTuple):
@@ -31,14 +34,14 @@ def as_frame(X: Any) -> Frame:
     return _from_array(X.toarray() if hasattr(X, "toarray") else X)
 
 
-def frame_cells(frame: Frame, samples: np.ndarray) -> Cells:
+def frame_cells(frame: Frame, samples: np.ndarray, style: "NumberStyle | None" = None) -> Cells:
     """Numeric columns stay where they are, and are converted a block at a time."""
     textual = np.flatnonzero(~frame.is_numeric)
     rows = slice(None) if len(samples) == frame.n_samples else samples
     parsed, vocabulary = CellMatrix(len(textual), len(samples)), Vocabulary()
     for part in block_slices(len(textual), frame.n_samples):
         objects = frame.objects(textual[part])[rows].T
-        parsed.put(part, slice(None), _parse(objects, vocabulary))
+        parsed.put(part, slice(None), _parse(objects, style, vocabulary))
 
     def numbers(columns: np.ndarray) -> np.ndarray:
         cells = np.array(frame.numbers(columns)[rows].T, np.float64, order="C")
@@ -70,13 +73,13 @@ def as_texts(objects: np.ndarray) -> list[str]:
     return ["" if text == "NaT" else text for text in spelt]
 
 
-def _parse(objects: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+def _parse(objects: np.ndarray, style: "NumberStyle | None", vocabulary: Vocabulary) -> np.ndarray:
     import polars as pl
 
     from vimstab.datasets.reading.numbers import NumberStyle, parse_cells
 
     texts = pl.Series(as_texts(objects), dtype=pl.String)
-    return parse_cells(texts, NumberStyle(), vocabulary).reshape(objects.shape)
+    return parse_cells(texts, style or NumberStyle(), vocabulary).reshape(objects.shape)
 
 
 def _refuse_infinity(

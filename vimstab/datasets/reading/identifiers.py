@@ -19,6 +19,12 @@ _ENDS_IN_ID = re.compile(r".*([ ._-][Ii][Dd]|[a-z]I[Dd])")
 _SURE_RUN = 12
 _SHORTEST_RUN = 5
 _NARROW_TABLE = 100
+_GLANCE = 12
+
+RUNNING = "a running number"
+SHUFFLED = "a running number, in another order"
+#: Either an identifier or a measurement that the file was sorted by.
+SORTED = "whole numbers in order"
 
 
 def named_as_identifiers(names: list[str]) -> list[int]:
@@ -40,16 +46,33 @@ def text_identifies(n_distinct: int, n_filled: int, n_samples: int) -> bool:
     return n_distinct > 2 and n_distinct >= 0.9 * n_filled and 2 * n_filled > n_samples
 
 
-def running_numbers(block: np.ndarray, columns: np.ndarray, n_columns: int) -> np.ndarray:
-    """Which rows of `block` count the samples off, up or down, perhaps with some gaps."""
+def counting_columns(block: np.ndarray, columns: np.ndarray, n_columns: int) -> dict[int, str]:
+    """Which of `columns`, the rows of `block`, are whole numbers that count the samples off."""
     n_samples = block.shape[1]
     if n_samples < _SHORTEST_RUN:
-        return np.zeros(0, np.int64)
-    opening = np.diff(block[:, :_SURE_RUN], axis=1)
-    suspects = np.flatnonzero((opening >= 1).all(axis=1) | (opening <= -1).all(axis=1))
+        return {}
+    # A glance at the first cells clears nearly every column.
+    opening = np.sort(block[:, :_GLANCE], axis=1)
+    n_distinct = 1 + (np.diff(opening, axis=1) > 0).sum(axis=1)
+    suspect = (n_distinct >= 0.75 * opening.shape[1]) & (opening == np.floor(opening)).all(axis=1)
     if n_samples < _SURE_RUN and n_columns > _NARROW_TABLE:
-        suspects = suspects[columns[suspects] == 0]
-    cells = block[suspects]
-    steps = np.diff(cells, axis=1) * np.sign(opening[suspects, :1])
-    unbroken = (steps == 1).mean(axis=1) >= (0.5 if n_samples >= _SURE_RUN else 1)
-    return suspects[unbroken & (steps >= 1).all(axis=1) & (cells == np.floor(cells)).all(axis=1)]
+        suspect &= columns == 0
+    cells, columns = block[suspect], columns[suspect]
+    steps = np.diff(cells, axis=1)
+    steps *= np.sign(steps.sum(axis=1, keepdims=True))
+    by_one = (steps == 1).mean(axis=1)
+    rising = (steps > 0).all(axis=1) & (n_samples >= _SURE_RUN)
+    spanning = (np.ptp(cells, axis=1) == n_samples - 1) & (n_samples >= _SURE_RUN)
+    found = {}
+    for at in np.flatnonzero((by_one >= 0.8) | rising | spanning):
+        n_distinct = len(np.unique(cells[at]))
+        if (cells[at] != np.floor(cells[at])).any() or n_distinct < 0.9 * n_samples:
+            continue
+        even = by_one[at] >= (0.8 if n_samples >= _SURE_RUN else 1)
+        if even or (rising[at] and (by_one[at] >= 0.3 or np.ptp(steps[at]) == 0)):
+            found[int(columns[at])] = RUNNING
+        elif rising[at]:
+            found[int(columns[at])] = SORTED
+        elif spanning[at] and n_distinct == n_samples:
+            found[int(columns[at])] = SHUFFLED
+    return found

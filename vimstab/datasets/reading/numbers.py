@@ -18,13 +18,21 @@ class NumberStyle(NamedTuple):
     decimal: str = "point"
     #: Whether the other mark is known to group thousands, which settles what 1,234 means.
     grouped: bool = False
+    #: Whether to expect spaces around numbers. They are read either way, but this way faster.
+    padded: bool = False
 
 
 def infer_style(sample: pl.Series, decimal: str | None, separator: str | None) -> NumberStyle:
+    cells = sample.str.strip_chars()
+    style = NumberStyle(decimal, grouped=True) if decimal else _infer_marks(cells, separator)
+    return style._replace(padded=bool((cells != sample).any()))
+
+
+def _infer_marks(cells: pl.Series, separator: str | None) -> NumberStyle:
     """Judge by the cells that can be read in only one way."""
-    if decimal:
-        return NumberStyle(decimal, grouped=True)
-    cells = sample.str.strip_chars().str.replace_all("[ \u00a0\u202f'%]", "")
+    if separator != ";" and not cells.str.contains(",", literal=True).any():
+        return NumberStyle()
+    cells = cells.str.replace_all("[ \u00a0\u202f'%]", "")
     unclear, plain, grouped = {}, {}, {}
     for name, (mark, other) in _MARKS.items():
         is_unclear = cells.str.contains(f"{_LEAD}[{mark}][0-9]{{3}}$")
@@ -72,6 +80,8 @@ def parse_numbers(texts: list[str], style: NumberStyle) -> np.ndarray:
 
 
 def _cast(texts: pl.Series, style: NumberStyle) -> np.ndarray:
+    if style.padded:
+        texts = texts.str.strip_chars()
     if style.decimal == "comma":
         texts = texts.str.replace_many([",", "."], [".", ","])
     return texts.cast(pl.Float64, strict=False).to_numpy(writable=True)

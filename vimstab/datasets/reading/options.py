@@ -61,6 +61,14 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(
         None, description="The worksheet of a workbook, by name or by number from 1."
     )
+    samples_sheet: str | None = Field(
+        None,
+        description="The worksheet that is the sample sheet: of `samples` if that is sent, "
+        "else of the same workbook.",
+    )
+    feature_names: str | None = Field(
+        None, description="With features in rows, the column of their names; by default the first."
+    )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, where the numbers leave it unclear."
     )

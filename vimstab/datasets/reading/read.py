@@ -1,14 +1,30 @@
-"""A file to a Dataset."""
+"""A file to a Dataset, with a record of every choice made in reading it."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import polars as pl
+import numpy as np
 
-from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.reading import notices
+from vimstab.datasets.reading.features import ColumnRules, Features
+from vimstab.datasets.reading.formats import blaming_the_sheet, load_cls, load_sheet, load_table
+from vimstab.datasets.reading.names import matching
+from vimstab.datasets.reading.numbers import NumberStyle, infer_style
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
+from vimstab.datasets.reading.outcome import drop_unlabelled, read_groups, read_labels
+from vimstab.datasets.reading.roles import Roles
+from vimstab.datasets.reading.sheet import join
+from vimstab.datasets.reading.stray import stray_text_error
+from vimstab.datasets.reading.table import Table
+from vimstab.datasets.reading.unpacking import SPARE_COLUMNS, check_features, unpacked
+from vimstab.datasets.reading.words import Markers
 from vimstab.errors import InputError, Notice
+
+_DEFAULT_LIMITS = ReadLimits()
+# Lists in `reading` are cut to this length; a count beside them gives the whole.
+_MOST_LISTED = 1000
 
 
 class Read(NamedTuple):
@@ -22,22 +38,114 @@ def read_dataset(
     options: ReadOptions,
     *,
     samples: Path | None = None,
-    limits: ReadLimits = ReadLimits(),  # noqa: B008
+    limits: ReadLimits = _DEFAULT_LIMITS,
 ) -> Read:
-    try:
-        frame = pl.read_csv(file.read_bytes(), infer_schema_length=None)
-        if frame.width == 1:
-            frame = pl.read_csv(file.read_bytes(), infer_schema_length=None, separator="\t")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"The file cannot be read: {error}") from None
-    if options.label is None or options.label not in frame.columns:
-        raise InputError(f"The file has no column {options.label!r} to use as the `label`.")
-    named = [options.label, options.group, options.id_column, *options.ignore]
-    dataset = dataset_from_arrays(
-        frame.drop(name for name in named if name),
-        frame[options.label],
-        task=options.task,
-        groups=frame[options.group] if options.group else None,
-        categorical=options.categorical,
+    """Raises InputError for whatever cannot be read in exactly one way."""
+    table, roles, warnings = _load(file, options, samples, limits)
+    label = roles.label_name(options)
+    group = roles.take(options.group, "group") if options.group else None
+    n_unlabelled = drop_unlabelled(table, label, options, warnings)
+    variables = roles.features()
+    check_features(len(variables) - SPARE_COLUMNS, limits)
+
+    style = infer_style(
+        table.sample_of(variables), options.decimal, table.grid.facts.get("separator")
     )
-    return Read(dataset, {"format": "delimited", "label": options.label}, [])
+    labels = read_labels(table, label, style, options)
+    groups = read_groups(table, group) if group else None
+    features = _survey(table, roles, variables, style, options)
+    check_features(len(variables) - len(features.identifiers), limits)
+    identifiers = _identifiers(table, variables, features, group is None, warnings)
+    table.grid.release()
+    dataset = features.to_dataset(labels, groups)
+
+    kept = np.delete(variables, list(features.identifiers))[dataset.source_positions].tolist()
+    sources = (table.names[variable] for variable in kept)
+    renamed = {new: old for new, old in zip(dataset.features, sources, strict=True) if new != old}
+    warnings += notices.about_features(dataset, renamed)
+    warnings += notices.identical_samples(dataset, table) if group is None else []
+    warnings += notices.about_inferred_task(dataset) if options.task is None else []
+    reading = {
+        **table.grid.facts,
+        "decimal": style.decimal,
+        "thousands_marks": style.grouped,
+        "layout": "features_in_rows" if table.transposed else "samples_in_rows",
+        **table.facts,
+        "label": label,
+        "task": dataset.task,
+        "merged_labels": labels.merged,
+        "n_unlabelled": n_unlabelled,
+        "group": group,
+        "id_column": next(iter(identifiers), None),
+        "identifiers": dict(list(identifiers.items())[:_MOST_LISTED]),
+        "ignored": roles.ignored,
+        "n_categorical": len(dataset.levels),
+        "categorical": [dataset.features[at] for at in list(dataset.levels)[:_MOST_LISTED]],
+        "n_renamed": len(renamed),
+        "renamed": dict(list(renamed.items())[:_MOST_LISTED]),
+        "missing_values": options.missing_values,
+        "below_limit": options.below_limit,
+        "n_below_limit": features.n_below_limit,
+    }
+    return Read(dataset, reading, warnings + dataset_notices(dataset))
+
+
+def _load(
+    file: Path, options: ReadOptions, samples: Path | None, limits: ReadLimits
+) -> tuple[Table, Roles, list[Notice]]:
+    """The data's table, with whatever the sample sheet says of its samples."""
+    sheet, facts, cls = None, {}, None
+    if samples or options.samples_sheet:
+        with blaming_the_sheet(), unpacked(samples or file, limits) as (path, _):
+            cls = load_cls(path, options)
+            if cls is None:
+                sheet, facts = load_sheet(path, options, limits)
+    table = load_table(file, options, limits, sheet, cls)
+    roles, warnings = Roles(table), []
+    roles.ignore(options.ignore, list(sheet or ()))
+    if sheet:
+        warnings = join(table, sheet, options)
+        table.facts["sample_sheet"] |= facts
+    in_header = options.id_column and matching(
+        options.id_column, [table.facts.get("feature_names", "")]
+    )
+    if options.id_column and not sheet and not in_header:
+        table.id_name = roles.take(options.id_column, "id_column")
+    elif sheet and table.id_name:
+        roles.take(table.id_name, "id_column")
+    return table, roles, warnings
+
+
+def _survey(
+    table: Table, roles: Roles, variables: np.ndarray, style: NumberStyle, options: ReadOptions
+) -> Features:
+    def stray(word: str, column: int, sample: int) -> InputError:
+        variable = int(variables[column])
+        return stray_text_error(word, table.cell_place(variable, sample), table.names[variable])
+
+    rules = ColumnRules(
+        categorical=roles.among(variables, options.categorical, "categorical"),
+        typed_categorical=np.flatnonzero(np.isin(variables, table.categorical)).tolist(),
+        keep=roles.among(variables, options.keep, "keep"),
+        missing=Markers.of(options.missing_values),
+        below_limit=Markers.of(options.below_limit),
+    )
+    names = [table.names[variable] for variable in variables.tolist()]
+    return Features(names, table.cells(variables, style), rules, stray)
+
+
+def _identifiers(
+    table: Table, variables: np.ndarray, features: Features, warn: bool, warnings: list[Notice]
+) -> dict[str, str]:
+    """Each identifier's name, and why it was taken for one."""
+    reasons, texts = {}, {}
+    if table.id_name:
+        reasons[table.id_name] = "it names the samples"
+        texts[table.id_name] = table.annotations[table.id_name]
+    for column, reason in sorted(features.identifiers.items()):
+        reasons[features.names[column]] = reason
+        if len(texts) < 5:
+            texts[features.names[column]] = table.texts(int(variables[column]))
+    for name in texts if warn else ():
+        warnings += notices.repeated_identifiers(name, texts[name])
+    return reasons

@@ -30,7 +30,9 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     """For comparing what a user typed with what a file holds."""
-    return "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", tidy(text))
+    return "".join(text.casefold().split())
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,68 @@
+"""Finding the columns that a caller names."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+from vimstab.datasets.reading.wording import listed, quoted
+from vimstab.datasets.reading.words import folded, tidy
+from vimstab.errors import InputError
+
+_PUNCTUATION = re.compile(r"[-_.#]")
+_MOST_COMPARED = 30_000
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[int]:
+    """Exact matches; failing those, whatever the case and spaces; then whatever the punctuation."""
+    wanted = tidy(wanted)
+    if wanted in names:
+        return [at for at, name in enumerate(names) if name == wanted]
+    key = folded(wanted)
+    keys = [folded(name) for name in names]
+    if key not in keys:
+        key, keys = _PUNCTUATION.sub("", key), [_PUNCTUATION.sub("", other) for other in keys]
+    return [at for at, other in enumerate(keys) if other == key] if key else []
+
+
+def find_names(wanted: str, names: Sequence[str], option: str, noun: str = "column") -> list[int]:
+    found = matching(wanted, names)
+    if not found:
+        raise no_such_name(wanted, names, option, noun)
+    if len({names[at] for at in found}) > 1:
+        spellings = listed(dict.fromkeys(names[at] for at in found))
+        raise InputError(f"`{option}` could mean any of {spellings}. Spell it exactly.")
+    return found
+
+
+def find_listed(entries: Sequence[str], names: Sequence[str], option: str) -> set[int]:
+    """An entry is a name or, if no name matches the whole of it, names between commas."""
+    if not entries:
+        return set()
+    exact: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        exact.setdefault(name, []).append(at)
+    found = set()
+    for entry in entries:
+        is_one = entry in exact or "," not in entry or matching(entry, names)
+        for part in filter(None, map(tidy, [entry] if is_one else entry.split(","))):
+            found.update(exact.get(part) or find_names(part, names, option))
+    return found
+
+
+def no_such_name(
+    wanted: str, names: Sequence[str], option: str, noun: str = "column"
+) -> InputError:
+    named = [name for name in dict.fromkeys(names) if name]
+    if len(named) > _MOST_COMPARED:  # labels stand near one end
+        named = named[: _MOST_COMPARED // 2] + named[-_MOST_COMPARED // 2 :]
+    by_key = {folded(name[:100]): name for name in named}
+    nearest = difflib.get_close_matches(folded(wanted[:100]), by_key, n=3)
+    if nearest:
+        hint = f"Did you mean {listed(by_key[key] for key in nearest)}?"
+    elif len(named) <= 12:
+        hint = f"The {noun}s are {listed(named, 12)}."
+    else:
+        hint = f"The {noun}s begin with {listed(named[:6])} and end with {listed(named[-3:])}."
+    if not wanted.isascii():
+        hint += " If letters look garbled, name the file's `encoding`."
+    return InputError(f"`{option}` is {quoted(wanted)}, but there is no such {noun}. {hint}")

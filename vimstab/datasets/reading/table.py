@@ -1,0 +1,80 @@
+"""A grid once it is known which way its samples run."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from vimstab.datasets.reading.cells import Cells
+from vimstab.datasets.reading.grid import Grid
+from vimstab.datasets.reading.numbers import NumberStyle
+from vimstab.datasets.reading.wording import quoted
+
+# For identifiers that have no heading of their own.
+ROW_NAMES = "(row names)"
+SAMPLE_NAMES = "(sample names)"
+
+
+@dataclass
+class Table:
+    """A variable is a column of the grid or, if `transposed`, a row. Any may be a feature."""
+
+    grid: Grid
+    transposed: bool
+    names: list[str]
+    #: Each variable's and each sample's position in the grid, ascending.
+    variables: np.ndarray
+    samples: np.ndarray
+    #: What is said of each sample but is never a feature: it may serve as label or group.
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+    #: The annotation that names the samples, if the format or the layout tells.
+    id_name: str | None = None
+    #: The variables that the format declares to be categorical.
+    categorical: list[int] = field(default_factory=list)
+    default_label: str | None = None
+    #: Choices made so far, for the record.
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def texts(self, variable: int) -> list[str]:
+        position = int(self.variables[variable])
+        if not self.transposed:
+            return self.grid.column(position, self.samples)
+        row = self.grid.row(position)
+        return [row[column] for column in self.samples.tolist()]
+
+    def keep_samples(self, kept: np.ndarray) -> None:
+        """`kept` is a mask."""
+        if kept.all():
+            return
+        positions = np.flatnonzero(kept).tolist()
+        self.samples = self.samples[kept]
+        self.annotations = {
+            name: [texts[at] for at in positions] for name, texts in self.annotations.items()
+        }
+
+    def sample_of(self, variables: np.ndarray) -> pl.Series:
+        return self.grid.sample(*self._rows_and_columns(variables))
+
+    def cells(self, variables: np.ndarray, style: NumberStyle) -> Cells:
+        return self.grid.cells(*self._rows_and_columns(variables), style, self.transposed)
+
+    def sample_place(self, sample: int) -> str:
+        position = self.samples[sample]
+        if self.transposed:
+            return f"column {position + 1}"
+        return f"row {self.grid.line_numbers[position]}"
+
+    def cell_place(self, variable: int, sample: int) -> str:
+        name = quoted(self.names[variable])
+        named = (
+            f" (sample {quoted(self.annotations[self.id_name][sample])})" if self.id_name else ""
+        )
+        if not self.transposed:
+            return f"{self.sample_place(sample)}{named}, column {name}"
+        row = self.grid.line_numbers[self.variables[variable]]
+        return f"row {row} (feature {name}), {self.sample_place(sample)}{named}"
+
+    def _rows_and_columns(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        positions = self.variables[variables]
+        return (positions, self.samples) if self.transposed else (self.samples, positions)
