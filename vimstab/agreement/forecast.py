@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.agreement.forecast_posterior import Pilot, Posterior, posterior
+from vimstab.agreement.forecast_worlds import Pilot, World, worlds_of
 from vimstab.jit import kernel
 
 FORECAST_INDICES = ("spearman", "jaccard", "kuncheva", "mard")
 
 _FORESTS_PER_WORLD = 4
 #: Only so many features per place in the top list are simulated; the others cannot get there.
-_CONTENDERS_PER_PLACE = 15
+_CONTENDERS_PER_PLACE = 7
 #: The half-width of a 95% interval, in standard deviations between worlds.
 _HALF_WIDTH = 2.1
 
@@ -33,14 +33,25 @@ class Band(NamedTuple):
 def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int) -> dict[str, Band]:
     """Each index at the rising `sizes`; nothing if there is no ranking to forecast."""
     n_features = len(pilot.mean)
-    if n_features < 2 or not (pilot.tree_variance > 0).any():
+    if n_features < 2 or not (pilot.variance > 0).any():
         return {}
     depth = min(top_k, n_features)
-    fitted = posterior(pilot)
-    worlds = int(np.clip(2000 // depth, 6, 64))
     # A fixed seed: the forecast is a function of the pilot alone.
     rng = np.random.default_rng(0)
-    by_world = np.array([_world(fitted, pilot, np.array(sizes), depth, rng) for _ in range(worlds)])
+    by_world = np.array(
+        [
+            _simulate(
+                world,
+                pilot.lasting_variance,
+                pilot.scaled,
+                rng.standard_normal((_FORESTS_PER_WORLD, 2, len(world.rate))),
+                np.array(sizes),
+                depth,
+                n_features,
+            )
+            for world in _draw_worlds(pilot, depth, int(np.clip(2000 // depth, 6, 64)), rng)
+        ]
+    )
     mean, margin = by_world.mean(axis=0), _HALF_WIDTH * by_world.std(axis=0, ddof=1)
     bands = {}
     for at, index in enumerate(FORECAST_INDICES):
@@ -63,73 +74,69 @@ def size_reaching(sizes: Sequence[int], values: np.ndarray, target: float) -> fl
     return float(sizes[at] * (sizes[at + 1] / sizes[at]) ** share)
 
 
-def _world(
-    fitted: Posterior, pilot: Pilot, sizes: np.ndarray, depth: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The indices in one world: sizes × indices."""
-    n_features = len(pilot.mean)
-    from_top = np.cumsum(fitted.expected[::-1])
-    enough = np.searchsorted(from_top, _CONTENDERS_PER_PLACE * max(depth, 40))
-    floor = max(len(from_top) - 1 - int(enough), 0)
-    truth, variance, slope = _draw_contenders(fitted, floor, rng.random(n_features))
-    noise = rng.standard_normal((_FORESTS_PER_WORLD, len(truth)))
-    world = truth, variance, slope, pilot.lasting_variance
-    return _simulate(world, noise, sizes, depth, n_features)
+def _draw_worlds(pilot: Pilot, depth: int, count: int, rng: np.random.Generator) -> list[World]:
+    """Worlds of the features that could reach the top.
 
-
-@kernel
-def _draw_contenders(fitted: Posterior, floor: int, uniforms: np.ndarray) -> np.ndarray:
-    """True scores from grid point `floor` up, with their variances and those variances' slopes."""
-    drawn = np.empty((3, len(uniforms)))
-    count = 0
-    last = fitted.cumulative.shape[1] - 1
-    for feature in range(len(uniforms)):
-        cell, uniform = fitted.cell[feature], uniforms[feature]
-        step = max(floor - fitted.first[cell], 0)
-        below = fitted.cumulative[cell, min(step - 1, last)] if step else 0.0
-        if step > last or uniform < below:
-            continue
-        while step < last and fitted.cumulative[cell, step] <= uniform:
-            below = fitted.cumulative[cell, step]
-            step += 1
-        at = fitted.first[cell] + step
-        # Spread over the grid point's width, or features there would tie.
-        within = (uniform - below) / (fitted.cumulative[cell, step] - below) - 0.5
-        width = fitted.grid[max(at, 1)] - fitted.grid[max(at, 1) - 1]
-        drawn[0, count] = fitted.grid[at] + within * width
-        drawn[1, count] = fitted.variance[at] * fitted.spread[feature]
-        drawn[2, count] = fitted.slope[at] * fitted.spread[feature]
-        count += 1
-    return drawn[:, :count].copy()
+    The unpromising features are so many and so alike that one draw of them serves every world.
+    """
+    worlds = worlds_of(pilot)
+    contenders = _CONTENDERS_PER_PLACE * max(depth, 40)
+    order = np.argsort(-worlds.promise, kind="stable")
+    crowd = np.array(worlds.draw(order[contenders:], rng))
+    outsiders = crowd[:, np.argsort(-crowd[0] * crowd[1], kind="stable")[:contenders]]
+    leaders = np.split(np.array(worlds.draw(np.tile(order[:contenders], count), rng)), count, 1)
+    return [World(*np.hstack([drawn, outsiders])) for drawn in leaders]
 
 
 @kernel
 def _simulate(
-    world: tuple[np.ndarray, np.ndarray, np.ndarray, float],
+    world: World,
+    lasting_variance: float,
+    scaled: bool,
     noise: np.ndarray,
     sizes: np.ndarray,
     depth: int,
     n_features: int,
 ) -> np.ndarray:
-    """Every size uses the same normal deviates, which keeps the curves smooth."""
-    truth, variance, slope, lasting = world
-    forests, contenders = noise.shape
+    """Sizes × indices. Every size uses the same normal deviates, which keeps the curves smooth."""
+    forests, _, contenders = noise.shape
     scores = np.empty((forests, contenders))
     places = np.empty((forests, contenders), np.int64)
     tops = np.empty((forests, depth), np.int64)
-    tops[:] = np.argsort(-truth)[:depth]
+    tops[:] = np.arange(depth)
     indices = np.zeros((len(sizes), 4))
     for at in range(len(sizes) - 1, -1, -1):
-        sd, skew = np.sqrt(variance / sizes[at] + lasting), slope / (6 * sizes[at])
         for forest in range(forests):
-            for one in range(contenders):
-                deviate = noise[forest, one]
-                # Cornish and Fisher's first correction.
-                scores[forest, one] = truth[one] + deviate * sd[one] + (deviate**2 - 1) * skew[one]
+            _score(world, lasting_variance, scaled, noise[forest], sizes[at], scores[forest])
             _update_top(scores[forest], tops[forest], places[forest])
             for other in range(forest):
                 _add_indices(scores, places, tops, forest, other, n_features, indices[at])
     return indices / (forests * (forests - 1) / 2)
+
+
+@kernel
+def _score(
+    world: World,
+    lasting_variance: float,
+    scaled: bool,
+    noise: np.ndarray,
+    ntree: int,
+    scores: np.ndarray,
+) -> None:
+    """One forest's scores, up to a common factor, from two normal deviates a feature."""
+    rate, gain, scatter = world
+    for_uses, for_gain = noise[0], noise[1]
+    for one in range(len(scores)):
+        expected, idle, deviate = ntree * rate[one], 1 - rate[one], for_uses[one]
+        # A binomial, by Cornish and Fisher's expansion; never 0, so that scores do not tie.
+        skew = (deviate**2 - 1) * (idle - rate[one]) * min(ntree * idle, 1) / 6
+        uses = min(max(expected + deviate * np.sqrt(expected * idle) + skew, 0.01), ntree)
+        variance = uses * scatter[one] + lasting_variance * ntree**2
+        total = uses * gain[one] + for_gain[one] * np.sqrt(variance)
+        if scaled:
+            squares = total**2 * (1 / uses - 1 / ntree) + max(uses - 1, 0) * scatter[one]
+            total /= np.sqrt(squares + 1e-300)
+        scores[one] = total
 
 
 @kernel

@@ -1,8 +1,7 @@
-"""What the scores of an endless forest could be, given a pilot forest.
+"""What the true values behind many noisy means could be.
 
-A pilot's noise spreads its means, so its top looks better separated than it is. This is empirical
-Bayes against that: a smooth density of true scores is fitted to all features at once, through a
-likelihood that has the skew of scores which most trees leave at 0.
+Noise spreads the means, so their top looks better separated than it is. This is empirical Bayes
+against that: a smooth density of true values is fitted to all of the means at once.
 """
 
 from typing import NamedTuple
@@ -11,84 +10,67 @@ import numpy as np
 
 from vimstab.jit import kernel
 
-#: The distance between grid points, in standard errors of the pilot.
+#: The distance between grid points, in standard errors.
 _STEP = 0.25
-#: The likelihood is cut off this many grid points from an observed score.
+#: The likelihood is cut off this many grid points from an observed mean.
 _REACH = 24
-#: A feature's own variance counts as much as the trend's once this many trees have used it.
-_USES_FOR_HALF_WEIGHT = 10
 #: The penalty on the log density's second differences.
 _SMOOTHNESS = 300.0
 _ITERATIONS = 60
 
 
-class Pilot(NamedTuple):
-    """One measure of one forest, or of several pooled: arrays of a value per feature."""
-
-    mean: np.ndarray
-    tree_variance: np.ndarray
-    uses: np.ndarray
-    n_trees: int
-    #: Variance between forests that more trees would not lower.
-    lasting_variance: float = 0.0
-
-
 class Posterior(NamedTuple):
-    #: Possible true scores, with the per-tree variance and its slope at each.
     grid: np.ndarray
-    variance: np.ndarray
-    slope: np.ndarray
-    #: Per feature: its variance over the trend's, and its row in `first` and `cumulative`.
-    spread: np.ndarray
+    #: Means that were observed alike share a cell, which is a row of `first` and `weights`.
     cell: np.ndarray
-    #: Cumulative probabilities of the grid points from `first` on.
+    #: The probabilities of the grid points from `first` on.
     first: np.ndarray
-    cumulative: np.ndarray
-    #: The expected number of features at each grid point.
-    expected: np.ndarray
+    weights: np.ndarray
+
+    def expect(self, values: np.ndarray) -> np.ndarray:
+        """For each mean, the expectation of a function with these `values` on the grid."""
+        points = self.first[:, None] + np.arange(self.weights.shape[1])
+        return (self.weights * values[points]).sum(axis=1)[self.cell]
+
+    def draw(self, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        places = _places(self.first, self.weights, self.cell[which], rng.random(len(which)))
+        return np.interp(places, np.arange(len(self.grid)), self.grid)
 
 
-def posterior(pilot: Pilot) -> Posterior:
-    """Some feature's `tree_variance` must be positive."""
-    knots, heights = _variance_trend(pilot)
-    grid = _even_grid(knots, heights / pilot.n_trees, pilot.mean.min(), pilot.mean.max())
-    variance = np.interp(grid, knots, heights)
-    nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, pilot.mean)
-    weight = pilot.uses / (pilot.uses + _USES_FOR_HALF_WEIGHT)
-    spread = 1 + weight * (pilot.tree_variance / variance[nearest] - 1)
-
-    # Features at one grid point whose spreads are within a factor of two share a likelihood.
+def posterior(
+    means: np.ndarray,
+    knots: np.ndarray,
+    noise: np.ndarray,
+    spread: np.ndarray,
+    limits: tuple[float, float],
+) -> Posterior:
+    """A mean's variance is its `spread` times a function of its true value: `noise` at `knots`."""
+    grid = _even_grid(knots, noise, *limits)
+    nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, means)
     octave = np.clip(np.frexp(spread * np.sqrt(0.5))[1], -4, 3)
-    keys, cell, counts = np.unique(
-        nearest * 8 + octave + 4, return_inverse=True, return_counts=True
-    )
+    keys = nearest * 8 + octave + 4
+    counts = np.bincount(keys)
+    cells = np.flatnonzero(counts)
     first, likelihood = _likelihoods(
-        grid, variance / pilot.n_trees, keys // 8, np.ldexp(1.0, keys % 8 - 4)
+        grid, np.interp(grid, knots, noise), cells // 8, np.ldexp(1.0, cells % 8 - 4)
     )
-    cumulative, expected = _deconvolve(
-        first, likelihood, counts, len(grid), _SMOOTHNESS, _ITERATIONS
-    )
-    slope = np.gradient(variance, grid)
-    return Posterior(grid, variance, slope, spread, cell, first, cumulative, expected)
+    weights = _deconvolve(first, likelihood, counts[cells], len(grid), _SMOOTHNESS, _ITERATIONS)
+    return Posterior(grid, (np.cumsum(counts > 0) - 1)[keys], first, weights)
 
 
-def _variance_trend(pilot: Pilot) -> tuple[np.ndarray, np.ndarray]:
-    """Knots of the per-tree variance as a rising function of the score, finest at the top."""
-    order = np.argsort(-pilot.mean, kind="stable")
-    mean, variance = pilot.mean[order], pilot.tree_variance[order]
-    positive = int((mean > 0).sum())
-    edges = np.round(4 * (2.0 ** np.arange(32) - 1))
-    starts = edges[edges <= positive / 2].astype(int) if positive else np.zeros(0, int)
-    if positive < len(mean):
-        starts = np.append(starts, positive)
-    sizes = np.diff(starts, append=len(mean))
-    knots = np.maximum(np.add.reduceat(mean, starts) / sizes, 0)[::-1]
-    heights = np.maximum.accumulate((np.add.reduceat(variance, starts) / sizes)[::-1])
-    # Unused features show no variance, yet would score in a larger forest.
-    heights = np.maximum(heights, heights[heights > 0].min() / 20)
-    if knots[-1] > 0:
-        knots, heights = np.append(knots, 100 * knots[-1]), np.append(heights, 100 * heights[-1])
-    return knots, heights
+@kernel
+def _places(
+    first: np.ndarray, weights: np.ndarray, cells: np.ndarray, uniforms: np.ndarray
+) -> np.ndarray:
+    """Positions on the grid, spread over each point's width so that no two tie."""
+    places = np.empty(len(cells))
+    for at, cell in enumerate(cells):
+        step, left = 0, uniforms[at]
+        while step < weights.shape[1] - 1 and left >= weights[cell, step]:
+            left -= weights[cell, step]
+            step += 1
+        places[at] = abs(first[cell] + step + min(left / weights[cell, step], 1.0) - 0.5)
+    return places
 
 
 @kernel
@@ -131,8 +113,8 @@ def _deconvolve(
     size: int,
     smooth: float,
     its: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Penalised maximum likelihood by EM: each cell's posterior, and their sum over features."""
+) -> np.ndarray:
+    """Each cell's posterior, under the density of penalised maximum likelihood, found by EM."""
     width = likelihood.shape[1]
     weights = np.empty_like(likelihood)
     expected = np.zeros(size)
@@ -155,9 +137,7 @@ def _deconvolve(
         curvature = density + 1e-6
         fitted = _whittaker(curvature, curvature * log_density + expected - density, smooth)
         log_density = np.maximum(np.minimum(fitted, log_density + 1), -50.0)
-    for cell in range(len(first)):
-        weights[cell] = np.cumsum(weights[cell])
-    return weights, expected
+    return weights
 
 
 @kernel

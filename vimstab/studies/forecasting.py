@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from vimstab.agreement.forecast import FORECAST_INDICES, Band, forecast, size_reaching
-from vimstab.agreement.forecast_posterior import Pilot
+from vimstab.agreement.forecast_worlds import Pilot
 from vimstab.forest import MAX_TREES, Measure, Scores
 from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
 
@@ -50,7 +50,7 @@ def forecast_measures(
             measured[row.measure, row.index].append(row)
     rows, needs = [], []
     for measure in measures:
-        bands = forecast(pilot_of(runs, measure), sizes, top_k) if sizes else {}
+        bands = forecast_runs(runs, measure, sizes, top_k)
         for index in FORECAST_INDICES:
             band = bands.get(index)
             rows += [
@@ -63,46 +63,44 @@ def forecast_measures(
                 )
                 for at, size in enumerate(shown)
             ]
-            needs.append(_trees_needed(measured[measure, index], sizes, band, target))
+            need = _trees_needed(measured[measure, index], sizes, band, target)
+            # With no forecast, a target that was missed is not known to be out of reach.
+            if band or need.reachable or not sizes:
+                needs.append(need)
     return rows, needs
 
 
-def pilot_of(runs: Sequence[Scores], measure: Measure) -> Pilot:
-    """The runs pooled into one forest, with the measure written as a mean over its trees."""
-    base: Measure = "mda" if measure in ("mda_scaled", "mda_per_use") else measure
-    means = np.array([run.measure(base) for run in runs])
-    within = sum(run.tree_variance(base) for run in runs) / np.float64(len(runs))
-    uses = np.sum([run.uses for run in runs], axis=0)
-    ntree = runs[0].n_trees
-    pilot = Pilot(means.mean(axis=0), within + means.var(axis=0), uses, ntree * len(runs))
-    if measure == "air":
-        # All of a forest's trees share one set of shadows, whose luck does not average out.
-        excess = means.var(axis=0, ddof=1) - within / max(ntree - 1, 1)
-        return pilot._replace(lasting_variance=max(float(excess.mean()), 0.0))
-    return pilot if base == measure else _derived_from_mda(pilot, measure)
-
-
-def _derived_from_mda(mda: Pilot, measure: Measure) -> Pilot:
-    """The delta method, taking a feature's falls in the trees that use it as normal."""
-    used = mda.tree_variance > 0
-    mean, variance, rate = mda.mean[used], mda.tree_variance[used], mda.uses[used] / mda.n_trees
-    per_use = mean / rate
-    scatter = np.maximum((variance + mean**2) / rate - per_use**2, 0)
-    scores, variances = np.zeros((2, len(used)))
+def forecast_runs(
+    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int
+) -> dict[str, Band]:
+    """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
+    pilot = _pool(runs, "mda" if measure in ("mda_scaled", "mda_per_use") else measure)
+    # A mean over a few uses is nowhere near normal, and such features crowd the top.
+    if not sizes or (measure == "mda_per_use" and pilot.sparse):
+        return {}
     if measure == "mda_per_use":
-        # One use shows no scatter, so each feature gets the pooled scatter as one more use.
-        repeats = mda.uses[used] - 1
-        pooled = (scatter * (repeats + 1)).sum() / max(repeats.sum(), 1)
-        scores[used], variances[used] = per_use, (scatter + pooled / (repeats + 1)) / rate
-    else:
-        gap, rest = per_use - mean, 1 - rate
-        third = rate * gap * (gap**2 + 3 * scatter) - rest * mean * mean**2
-        fourth = rate * ((gap**2 + 3 * scatter) ** 2 - 6 * scatter**2) + rest * (mean**2) ** 2
-        scores[used] = mean / np.sqrt(variance)
-        variances[used] = np.maximum(
-            1 - mean * third / variance**2 + mean**2 / variance * (fourth / variance**2 - 1) / 4, 0
-        )
-    return mda._replace(mean=scores, tree_variance=variances)
+        pilot = _per_use(pilot)
+    return forecast(pilot._replace(scaled=measure == "mda_scaled"), sizes, top_k)
+
+
+def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:
+    means = np.array([run.measure(measure) for run in runs])
+    within = np.mean([run.tree_variance(measure) for run in runs], axis=0)
+    ntree = runs[0].n_trees
+    pilot = Pilot(means.mean(axis=0), within + means.var(axis=0), None, ntree * len(runs))
+    if measure != "air":
+        return pilot._replace(uses=np.sum([run.uses for run in runs], axis=0))
+    # All of a forest's trees share one set of shadows, whose luck does not average out.
+    excess = means.var(axis=0, ddof=1).mean() - within.mean() / max(ntree - 1, 1)
+    return pilot._replace(lasting_variance=max(float(excess), 0.0))
+
+
+def _per_use(mda: Pilot) -> Pilot:
+    """The mean over the trees that use a feature, with its variance by the delta method."""
+    rate = np.maximum(cast(np.ndarray, mda.uses), 1) / mda.n_trees
+    mean = mda.mean / rate
+    scatter = np.maximum((mda.variance + mda.mean**2) / rate - mean**2, 0)
+    return mda._replace(mean=mean, variance=scatter / rate)
 
 
 def _trees_needed(

@@ -55,7 +55,7 @@ class Findings(Record):
     spurious: list[Spurious] = Field(description="Under any measure.")
     ntree: int = Field(description="The size of the forests whose stability is given.")
     target: float
-    trees_needed: int | None = Field(description="Null where a million would not be enough.")
+    trees_needed: int | None = Field(description="Null where no forecast reaches the target.")
     intrinsic_stability: float | None = Field(description="Kuncheva's index between runs.")
     data_stability: float | None = Field(description="Kuncheva's index between subsamples.")
     data_stability_without_forest_noise: float | None
@@ -149,10 +149,13 @@ def suitable(evidence: Sequence[Evidence]) -> Evidence:
 
 
 def find(
-    evidence: Sequence[Evidence], prediction: Prediction, needs: Sequence[TreesNeeded]
+    evidence: Sequence[Evidence],
+    prediction: Prediction,
+    needs: Sequence[TreesNeeded],
+    target: float,
 ) -> Findings:
     chosen = suitable(evidence)
-    need = next(one for one in needs if (one.measure, one.index) == (chosen.measure, "kuncheva"))
+    needed = {(need.measure, need.index): need.ntree for need in needs}
     intrinsic, data = chosen.intrinsic.mean, chosen.data.mean
     limit = None if intrinsic is None or data is None else without_forest_noise(data, intrinsic)
     predicts = None
@@ -174,11 +177,11 @@ def find(
             for row in one.flagged("stable_but_spurious")[list(Spurious.model_fields)].to_dicts()
         ],
         ntree=chosen.intrinsic.setting["ntree"],
-        target=need.target,
-        trees_needed=need.ntree,
+        target=target,
+        trees_needed=needed.get((chosen.measure, "kuncheva")),
         intrinsic_stability=intrinsic,
         data_stability=data,
         data_stability_without_forest_noise=limit,
-        more_trees_would_help=None if intrinsic is None else intrinsic < need.target,
-        more_samples_would_help=None if limit is None else limit < need.target,
+        more_trees_would_help=None if intrinsic is None else intrinsic < target,
+        more_samples_would_help=None if limit is None else limit < target,
     )

@@ -101,7 +101,7 @@ def _remedies(found: Findings) -> list[str]:
         return []
     now = f"runs of {found.ntree:,} trees agree at {found.intrinsic_stability:.2f}"
     if found.trees_needed is None:
-        need = f"near-ties put {found.target:g} out of reach of a million trees"
+        need = f"no forecast up to a million trees reaches {found.target:g}, as with near-ties"
     else:
         need = f"about {found.trees_needed:,} trees reach {found.target:g}"
     trees = (

@@ -163,7 +163,7 @@ class Audit(StudySpec):
         full_runs = [run.scores for run in runs[self._ntree]]
         forecast, trees_needed = forecast_study(self, full_runs, table.rows)
         shortlist = shortlist_size(self, dataset)
-        found = find(evidence, prediction, trees_needed)
+        found = find(evidence, prediction, trees_needed, self.target)
         features = [one.features for one in evidence]
         return build_summary(
             self.kind,

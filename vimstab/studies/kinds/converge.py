@@ -5,13 +5,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from vimstab.agreement.forecast import forecast, size_reaching
+from vimstab.agreement.forecast import size_reaching
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
 from vimstab.forest import Measure, prepare
 from vimstab.studies.feature_table import measure_features, score_matrix
-from vimstab.studies.forecasting import forecast_measures, pilot_of, round_up
+from vimstab.studies.forecasting import forecast_measures, forecast_runs, round_up
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Interval, Record, Result, StabilityRow, Summary
 from vimstab.studies.spec import MAX_REPEATS, Batch, Ntree, StudySpec, Workload, pair_count
@@ -135,7 +135,7 @@ class Converge(StudySpec):
         """
         ntree = runs[0].scores.n_trees
         sizes = [round(ntree * growth) for growth in _GROWTHS]
-        bands = forecast(pilot_of([run.scores for run in runs], self._measure), sizes, self.top_k)
+        bands = forecast_runs([run.scores for run in runs], self._measure, sizes, self.top_k)
         worse = self._worse_end(row)
         if not bands or worse is None:
             return sizes[-1]
