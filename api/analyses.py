@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
 from vimstab.service import correlations, results, studies
-from vimstab.service.database import Database, Record
+from vimstab.service.database import Database, SqlRow
 from vimstab.service.errors import NotFoundError
 from vimstab.service.submission import Name
 from vimstab.studies.comparison import Comparison, ComparisonSpec, compare
@@ -55,7 +55,7 @@ def get_correlations(service: TheService, study: StudyRow) -> CorrelationView:
     return _with_result(service.database, study)
 
 
-def _with_result(database: Database, study: Record) -> CorrelationView:
+def _with_result(database: Database, study: SqlRow) -> CorrelationView:
     return CorrelationView(**dict(view(study)) | from_json(results.document(database, study)))
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from vimstab.report.study import FinishedStudy
 from vimstab.service import datasets, results, studies
 from vimstab.service.context import Service
-from vimstab.service.database import Record
+from vimstab.service.database import SqlRow
 
 Item = TypeVar("Item")
 
@@ -42,16 +42,16 @@ TheService = Annotated[Service, Depends(_service)]
 Lab = Annotated[str, Depends(_lab)]
 
 
-def _dataset(service: TheService, lab: Lab, dataset_id: Id) -> Record:
+def _dataset(service: TheService, lab: Lab, dataset_id: Id) -> SqlRow:
     return datasets.get(service.database, lab, dataset_id)
 
 
-def _study(service: TheService, lab: Lab, study_id: Id) -> Record:
+def _study(service: TheService, lab: Lab, study_id: Id) -> SqlRow:
     return studies.get(service.database, lab, study_id)
 
 
-DatasetRow = Annotated[Record, Depends(_dataset)]
-StudyRow = Annotated[Record, Depends(_study)]
+DatasetRow = Annotated[SqlRow, Depends(_dataset)]
+StudyRow = Annotated[SqlRow, Depends(_study)]
 
 
 def _finished(service: TheService, study: StudyRow) -> FinishedStudy:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from vimstab.service import studies
-from vimstab.service.database import Record
+from vimstab.service.database import SqlRow
 from vimstab.service.endings import Status
 from vimstab.service.submission import Filing
 
@@ -38,7 +38,7 @@ class StudyView(BaseModel):
     links: dict[str, str]
 
 
-def view(study: Record) -> StudyView:
+def view(study: SqlRow) -> StudyView:
     fields = study._asdict()
     here = f"/v1/studies/{study.id}"
     links = {"self": here} | {name.replace(".", "_"): f"{here}/{name}" for name in _RESULTS}

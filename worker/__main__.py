@@ -9,12 +9,12 @@ from typing import Any
 
 from celery import signals
 
-from vimstab.forest import warm
 from vimstab.service import sweep
 from vimstab.service.context import Service
 from vimstab.service.execution import Executor
 from vimstab.service.logs import configure_logs
 from vimstab.service.queue import WORK_TASK, create_celery
+from vimstab.service.rehearsal import rehearse
 from vimstab.service.settings import Settings
 
 
@@ -22,7 +22,7 @@ def main(name: str) -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     settings = Settings()
     configure_logs(settings)
-    warm()
+    rehearse()
     service = Service(settings)
     executor = Executor(service, name)
     app = create_celery(settings)

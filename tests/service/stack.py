@@ -12,6 +12,7 @@ from sqlalchemy import text
 from tests.service.processes import Process, free_port, until
 from vimstab.service import keys
 from vimstab.service.database import Database
+from vimstab.service.settings import Settings
 
 VIMSTAB = Path(sys.executable).parent / "vimstab"
 # Long enough to compile the kernels on a busy machine.
@@ -79,7 +80,7 @@ class Stack(Caller):
         self.folder, self.settings, self.port = folder, settings, free_port()
         self.processes = []
         self.data_dir = folder / "data"
-        address = settings.get("database_url") or f"sqlite:///{self.data_dir / 'vimstab.db'}"
+        address = settings.get("database_url") or Settings(data_dir=self.data_dir).database_address
         self.database = Database(address)
 
     def launch(self, *arguments, **settings):
@@ -143,3 +144,11 @@ def parts(folder, database_url, broker_url, workers=1, **settings):
         stack.await_ready(workers)
         stack.sign_in(keys.create(stack.database, "default"))
         yield stack
+
+
+def refused(response, status):
+    """The `detail` of a problem document."""
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = ok(response, status)
+    assert (problem["status"], problem["request_id"]) == (status, response.headers["x-request-id"])
+    return problem["detail"]

@@ -17,11 +17,11 @@ from joblib import cpu_count
 
 from vimstab.cli.connect import open_database, read_settings
 from vimstab.errors import InputError
-from vimstab.forest import warm
 from vimstab.service import keys, sweep, units
 from vimstab.service.database import Database
 from vimstab.service.logs import configure_logs
 from vimstab.service.queue import Bell
+from vimstab.service.rehearsal import rehearse
 from vimstab.service.settings import Settings
 
 _WORKER_START_SECONDS = 60
@@ -92,7 +92,7 @@ def _pool(settings: Settings, database: Database, size: int) -> AbstractContextM
     slow = threading.Timer(3, typer.echo, [note], {"err": True})
     slow.daemon = True
     slow.start()
-    warm()
+    rehearse()
     slow.cancel()
     if settings.broker_url is None:
         # Creates the queue's tables, which workers would race to do.

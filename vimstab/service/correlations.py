@@ -1,6 +1,7 @@
 """The correlation analysis of finished studies, stored as a study that is done from the start."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import polars as pl
 from pydantic_core import from_json
@@ -12,7 +13,7 @@ from vimstab.service.database import Database
 from vimstab.service.errors import ConflictError
 from vimstab.service.submission import new_study
 from vimstab.studies.correlation import CorrelatedStudy, correlate
-from vimstab.studies.result import Summary
+from vimstab.studies.result import Result, Summary
 
 KIND = "correlations"
 
@@ -20,7 +21,9 @@ KIND = "correlations"
 def analyse(database: Database, lab: str, study_ids: Sequence[str]) -> str:
     analysis = new_study(lab, {"kind": KIND, "study_ids": list(study_ids)})
     result = correlate([_describe(database, lab, study_id) for study_id in study_ids])
-    packed = results.pack(Summary(result, pl.DataFrame(), pl.DataFrame(), ()), (), {})
+    # Storing a result only dumps it, so it need not be a study's.
+    summary = Summary(cast(Result, result), pl.DataFrame(), pl.DataFrame(), ())
+    packed = results.pack(summary, (), {})
     with database.write() as connection:
         connection.execute(
             insert(tables.studies), analysis | {"started_at": analysis["created_at"]}

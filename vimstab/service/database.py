@@ -18,7 +18,7 @@ from sqlalchemy.sql.functions import FunctionElement
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 ID_PATTERN = "^[0-9a-f]{32}$"
 Query = Select[*tuple[Any, ...]]
-Record = Row[*tuple[Any, ...]]
+SqlRow = Row[*tuple[Any, ...]]
 
 # Keepalives, so that a server that vanishes is noticed within a minute.
 _POSTGRESQL_OPTIONS = {
@@ -47,7 +47,7 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 
 
 class Page(NamedTuple):
-    rows: list[Record]
+    rows: list[SqlRow]
     next_token: str | None
 
 
@@ -103,11 +103,11 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.embedded else "BEGIN")
             yield connection
 
-    def rows(self, query: Query) -> list[Record]:
+    def rows(self, query: Query) -> list[SqlRow]:
         with self.read() as connection:
             return list(connection.execute(query))
 
-    def first(self, query: Query) -> Record | None:
+    def first(self, query: Query) -> SqlRow | None:
         with self.read() as connection:
             return connection.execute(query).first()
 

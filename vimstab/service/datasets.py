@@ -14,7 +14,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.report.study import Json
 from vimstab.service import blobs
 from vimstab.service.cache import write_hashed
-from vimstab.service.database import OUTAGES, Database, Page, Query, Record, new_id, utc_now
+from vimstab.service.database import OUTAGES, Database, Page, Query, SqlRow, new_id, utc_now
 from vimstab.service.errors import ConflictError, NotFoundError
 from vimstab.service.tables import datasets
 
@@ -74,7 +74,7 @@ def add(
         raise
 
 
-def describe(row: Record) -> Json:
+def describe(row: SqlRow) -> Json:
     return {
         "id": row.id,
         "name": row.name,
@@ -85,7 +85,7 @@ def describe(row: Record) -> Json:
     }
 
 
-def get(database: Database, lab: str, dataset_id: str) -> Record:
+def get(database: Database, lab: str, dataset_id: str) -> SqlRow:
     row = database.first(_of_lab(lab).where(datasets.c.id == dataset_id))
     if row is None:
         raise NotFoundError(f"This lab has no dataset {dataset_id}. GET /v1/datasets lists them.")

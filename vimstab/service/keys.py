@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import func, insert, select, update
 
 from vimstab.errors import InputError
-from vimstab.service.database import Database, Record, utc_now
+from vimstab.service.database import Database, SqlRow, utc_now
 from vimstab.service.errors import NotFoundError
 from vimstab.service.tables import keys, labs
 
@@ -46,7 +46,7 @@ def identify(database: Database, key: str) -> Caller | None:
     return None if row is None else Caller(*row)
 
 
-def all_keys(database: Database) -> list[Record]:
+def all_keys(database: Database) -> list[SqlRow]:
     return database.rows(select(keys).order_by(keys.c.lab, keys.c.created_at))
 
 

@@ -71,7 +71,8 @@ def create_celery(settings: Settings) -> Celery:
         # Without timeouts a frozen Redis blocks its caller for ever.
         app.conf.broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 5}
     else:
-        app.conf.broker_url = f"sqla+sqlite:///{settings.broker_file}"
+        # With the usual "sqla+" before it, the URL would override the transport.
+        app.conf.broker_url = settings.sqlite_url("queue.db")
         app.conf.broker_transport = f"{__name__}:{SqliteTransport.__name__}"
     return app
 

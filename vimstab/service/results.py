@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,15 +11,15 @@ import polars as pl
 from pydantic_core import from_json
 from sqlalchemy import Column, Connection, insert, select
 
-from vimstab.forest import Scores, Sums
+from vimstab.forest import Scores
 from vimstab.report.provenance import versions
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock, SourceFile
 from vimstab.service import blobs, datasets, sums
 from vimstab.service.context import Service
-from vimstab.service.database import Database, Record
+from vimstab.service.database import Database, SqlRow
 from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
 from vimstab.service.tables import results, units
-from vimstab.studies.pieces import Plan
+from vimstab.studies.pieces import Plan, Totals
 from vimstab.studies.result import Summary
 
 _FORMAT = 1
@@ -36,7 +36,7 @@ class Packed:
     kept: dict[int, int]
 
 
-def pack(summary: Summary, plan: Plan, totals: Mapping[tuple[int, int], Sums]) -> Packed:
+def pack(summary: Summary, plan: Plan, totals: Totals) -> Packed:
     positions = {forest: position for position, forest in enumerate(plan)}
     blocks = [
         (positions[kept.forest], kept.scores.n_trees, kept.forest.setting, kept.forest.run)
@@ -64,15 +64,15 @@ def store(connection: Connection, study_id: str, packed: Packed) -> None:
     connection.execute(insert(results), {"study_id": study_id, **packed.row})
 
 
-def document(database: Database, study: Record) -> str:
+def document(database: Database, study: SqlRow) -> str:
     return _fetch(database, study, results.c.document).document
 
 
-def features(database: Database, study: Record) -> pl.LazyFrame:
+def features(database: Database, study: SqlRow) -> pl.LazyFrame:
     return pl.scan_parquet(io.BytesIO(_fetch(database, study, results.c.features).features))
 
 
-def provenance(database: Database, study: Record) -> Json:
+def provenance(database: Database, study: SqlRow) -> Json:
     made_with = _fetch(database, study, results.c.versions).versions
     shown = "number", "worker", "attempt", "trees", "seconds", "cpu_seconds"
     ran = database.rows(
@@ -94,7 +94,7 @@ def provenance(database: Database, study: Record) -> Json:
     }
 
 
-def finished_study(service: Service, study: Record) -> FinishedStudy:
+def finished_study(service: Service, study: SqlRow) -> FinishedStudy:
     database = service.database
     stored = _fetch(database, study, *results.c)
     origin = provenance(database, study)
@@ -120,7 +120,7 @@ def _score_blocks(database: Database, study_id: str, blocks: Sequence[Any]) -> I
         )
 
 
-def _fetch(database: Database, study: Record, *columns: Column[Any]) -> Record:
+def _fetch(database: Database, study: SqlRow, *columns: Column[Any]) -> SqlRow:
     if study.turn is not None:
         raise NotReadyError(
             f"The study is still {study.status}. GET /v1/studies/{study.id}?wait=60 waits for it."

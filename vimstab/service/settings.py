@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 import psutil
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
@@ -48,8 +49,7 @@ class Settings(BaseSettings, ReadLimits):
     def database_address(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.data_dir.absolute() / 'vimstab.db'}"
+        return self.sqlite_url("vimstab.db")
 
-    @property
-    def broker_file(self) -> Path:
-        return self.data_dir.absolute() / "queue.db"
+    def sqlite_url(self, name: str) -> str:
+        return f"sqlite:///{quote(str(self.data_dir.absolute() / name))}"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import case, delete, func, select
 
 from vimstab.service import endings
-from vimstab.service.database import Clock, Database, Page, Record, utc_now
+from vimstab.service.database import Clock, Database, Page, SqlRow, utc_now
 from vimstab.service.errors import ConflictError, NotFoundError
 from vimstab.service.tables import datasets, studies, units
 
@@ -21,7 +21,7 @@ _STUDIES = select(
 ).select_from(studies.outerjoin(datasets, datasets.c.id == studies.c.dataset_id))
 
 
-def get(database: Database, lab: str, study_id: str) -> Record:
+def get(database: Database, lab: str, study_id: str) -> SqlRow:
     row = database.first(_STUDIES.where(studies.c.id == study_id, studies.c.lab == lab))
     if row is None:
         raise NotFoundError(f"This lab has no study {study_id}. GET /v1/studies lists them.")
@@ -38,7 +38,7 @@ def unfinished(database: Database, study_ids: Collection[str]) -> set[str]:
     return {row.id for row in database.rows(select(studies.c.id).where(*active))}
 
 
-def cancel(database: Database, lab: str, study_id: str) -> Record:
+def cancel(database: Database, lab: str, study_id: str) -> SqlRow:
     get(database, lab, study_id)
     with database.write() as connection:
         endings.end(connection, study_id, "cancelled")
@@ -55,7 +55,7 @@ def remove(database: Database, lab: str, study_id: str) -> None:
         connection.execute(delete(studies).where(studies.c.id == study_id))
 
 
-def progress(study: Record) -> float:
+def progress(study: SqlRow) -> float:
     """Of the most work that the study can need. The last hundredth is the summary's."""
     if study.status == "succeeded":
         return 1.0
@@ -63,7 +63,7 @@ def progress(study: Record) -> float:
     return round(0.99 * share_planned * study.done_cost / study.planned_cost, 4)
 
 
-def eta_seconds(study: Record) -> float | None:
+def eta_seconds(study: SqlRow) -> float | None:
     """For the rounds planned so far, at the pace that the study has kept since it started."""
     if study.status != "running" or not study.done_cost:
         return 0.0 if study.status == "succeeded" else None

@@ -13,7 +13,7 @@ from sqlalchemy.exc import IntegrityError
 from vimstab.errors import InputError
 from vimstab.service import datasets, units, webhooks
 from vimstab.service.context import Service
-from vimstab.service.database import Database, Record, new_id, utc_now
+from vimstab.service.database import Database, SqlRow, new_id, utc_now
 from vimstab.service.release import RELEASE
 from vimstab.service.settings import Settings
 from vimstab.service.tables import studies
@@ -46,7 +46,7 @@ class Request:
     spec: StudySpec
     idempotency_key: str | None = None
     #: The study that this one repeats.
-    original: Record | None = None
+    original: SqlRow | None = None
 
     @property
     def sha256(self) -> str:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 import structlog
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import delete, exists, insert, select, true, update
 
 from vimstab.service import blobs, endings
 from vimstab.service.context import Service
@@ -62,8 +62,9 @@ def report_gone(database: Database, worker: str, crash: str | None) -> None:
 
 def forget_workers(database: Database) -> None:
     """For a process that knows that it is the only one: no earlier lease can still be good."""
-    for worker in database.rows(select(workers.c.name)):
-        report_gone(database, worker.name, None)
+    with database.write() as connection:
+        connection.execute(delete(workers))
+    endings.requeue_lapsed(database, true())
 
 
 def _wake_idle_workers(service: Service) -> None:

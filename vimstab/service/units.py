@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, 
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import tree_seconds
-from vimstab.service.database import Clock, Database, Record, utc_now
+from vimstab.service.database import Clock, Database, SqlRow, utc_now
 from vimstab.service.release import RELEASE
 from vimstab.service.tables import studies, units, workers
 from vimstab.studies.pieces import Plan, cut_units, new_pieces
@@ -30,8 +30,8 @@ class LeaseLostError(Exception):
 
 @dataclass(frozen=True)
 class Claim:
-    study: Record
-    unit: Record
+    study: SqlRow
+    unit: SqlRow
 
     @property
     def pieces(self) -> list[Piece]:

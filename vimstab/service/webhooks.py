@@ -13,7 +13,7 @@ from standardwebhooks import Webhook
 
 from vimstab.errors import InputError
 from vimstab.service import keys
-from vimstab.service.database import OUTAGES, Clock, Database, Record, new_id, utc_now
+from vimstab.service.database import OUTAGES, Clock, Database, SqlRow, new_id, utc_now
 from vimstab.service.settings import Settings
 from vimstab.service.tables import deliveries, studies
 
@@ -42,7 +42,7 @@ def check_url(text: str, allowed_hosts: Collection[str]) -> httpx.URL:
     return url
 
 
-def enqueue(connection: Connection, study: Record) -> None:
+def enqueue(connection: Connection, study: SqlRow) -> None:
     if study.webhook_url is None:
         return
     event = f"study.{study.status}"
@@ -64,7 +64,7 @@ def enqueue(connection: Connection, study: Record) -> None:
     )
 
 
-def of_study(database: Database, study_id: str) -> list[Record]:
+def of_study(database: Database, study_id: str) -> list[SqlRow]:
     return database.rows(select(deliveries).where(deliveries.c.study_id == study_id))
 
 
@@ -112,7 +112,7 @@ class Courier:
         except OUTAGES as error:
             log.warning("database unavailable", error=str(error))
 
-    def _post(self, delivery: Record, url: str, secret: str) -> dict[str, Any]:
+    def _post(self, delivery: SqlRow, url: str, secret: str) -> dict[str, Any]:
         now = utc_now()
         headers = {
             "content-type": "application/json",
