@@ -20,6 +20,10 @@ def test_the_interval_comes_from_leaving_out_each_run():
     assert (found.n_pairs, found.variance) == (15, pytest.approx(np.var(found.values, ddof=1)))
 
 
+def test_an_interval_stays_within_the_range_of_its_index():
+    assert stability([[1, 2, 3], [1, 2, 3], [3, 2, 1]]).jaccard.ci == (0, 1)
+
+
 def test_two_runs_have_no_interval_and_no_variance():
     found = stability([[1, 2, 3], [1, 3, 2]]).jaccard
     assert (found.ci, found.variance, found.n_pairs) == (None, None, 1)
@@ -34,7 +38,7 @@ def test_the_interval_covers_the_true_mean_at_least_nine_times_in_ten():
 
 def test_against_a_fixed_ranking_the_interval_is_students():
     values = np.array([0.1, 0.4, 0.2, 0.7, 0.5])
-    found = average_pairs(values, against_first(5))
+    found = average_pairs(values, against_first(5), (0, 1))
     assert found.ci == pytest.approx(stats.t.interval(0.95, 4, values.mean(), stats.sem(values)))
 
 
@@ -48,6 +52,6 @@ def test_settings_are_never_compared_within_one_run():
 def test_a_point_averages_the_settings_where_it_is_defined():
     pairing = within_settings(2, runs=3, leave_out="setting")
     values = np.array([1, 3, np.nan, 5, np.nan, np.nan])
-    found = average_pairs(values, pairing)
+    found = average_pairs(values, pairing, (0, 9))
     assert (found.mean, found.n_pairs) == (3.5, 2)
     assert leave_one_out(values, pairing).tolist() == [4, 1]

@@ -40,8 +40,16 @@ def find(result, datasets, indicator, method="pearson", index="kuncheva"):
     return next(t for t in result.tests if (t.datasets, t.indicator, t.method, t.index) == wanted)
 
 
+def exact_spearman(x, y):
+    def size(shuffled):
+        return abs(stats.spearmanr(shuffled, y).statistic)
+
+    test = stats.permutation_test([x], size, permutation_type="pairings", alternative="greater")
+    return stats.spearmanr(x, y).statistic, test.pvalue
+
+
 @pytest.mark.parametrize(
-    ("method", "oracle"), [("pearson", stats.pearsonr), ("spearman", stats.spearmanr)]
+    ("method", "oracle"), [("pearson", stats.pearsonr), ("spearman", exact_spearman)]
 )
 def test_correlations_equal_scipys(studies, method, oracle):
     result = correlate(studies)
@@ -52,6 +60,14 @@ def test_correlations_equal_scipys(studies, method, oracle):
     assert found.estimate < 0
     found = find(result, "all", "features", method, index="samples")
     expected = oracle([p.n_features for p in points], [p.n_samples for p in points])
+    assert (found.estimate, found.p_value) == pytest.approx(tuple(expected))
+
+
+def test_with_many_datasets_spearmans_p_value_is_students():
+    result = correlate([finished(n_features) for n_features in range(4, 16)])
+    points = [point for point in result.points if point.index == "kuncheva"]
+    expected = stats.spearmanr([p.n_features for p in points], [p.mean for p in points])
+    found = find(result, "all", "features", "spearman")
     assert (found.estimate, found.p_value) == pytest.approx(tuple(expected))
 
 

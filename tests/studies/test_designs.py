@@ -58,7 +58,7 @@ def test_sources_that_are_the_same_are_seldom_said_to_differ():
 def test_a_rare_class_is_named_and_folds_still_work():
     dataset = signal_data((30, 2), classes=["control", "case"])
     summary = study(dataset, "data_perturbation", runs=2)
-    assert "'case' (2 of 32 samples)" in warnings(summary)["rare_class"]
+    assert "'case' has 2 samples" in warnings(summary)["rare_class"]
     assert row(summary.result, "data").n_pairs == 45
     assert feature(summary, "f00", "mdg")["score"] > 0
 

@@ -61,7 +61,7 @@ def test_the_causal_snp_is_recessive():
 def test_under_the_null_fresh_draws_have_uniform_p_values():
     model = SnpModel(seed=1, odds_ratio=1, cases=200, controls=200, snps=8, genes=1, causal_block=3)
     assert simulate(model).simulation["truth"]["causal"] == []
-    p_values = np.array([class_p_values(simulate(model, draw)) for draw in range(200)])
+    p_values = np.array([class_p_values(simulate(model, draw)) for draw in range(1000)])
     assert min(stats.kstest(column, "uniform").pvalue for column in p_values.T) > 0.001
 
 

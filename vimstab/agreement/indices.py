@@ -19,6 +19,11 @@ from vimstab.errors import InputError
 from vimstab.jit import kernel
 
 INDICES = ("spearman", "jaccard", "kuncheva", "mard")
+RANGES = {
+    **dict.fromkeys(["spearman", "kuncheva", "nogueira"], (-1.0, 1.0)),
+    **dict.fromkeys(["jaccard", "overlap"], (0.0, 1.0)),
+    "mard": (0.0, 2.0),
+}
 
 
 class Stability(NamedTuple):
@@ -70,11 +75,12 @@ def stability(
         raise InputError("top_k must be at least 2, and each size in select_k at least 1.")
     rankings = Rankings(scores, top_k, select_k)
     pairing = all_pairs(len(scores))
-    values = rankings.compare(pairing)
-    spearman, jaccard, kuncheva, mard = (
-        average_pairs(values[index, None], pairing) for index in INDICES
-    )
-    nogueira = {k: average_pairs(values["nogueira", k], pairing) for k in rankings.sizes}
+    found = {
+        (index, k): average_pairs(values, pairing, RANGES[index])
+        for (index, k), values in rankings.compare(pairing).items()
+    }
+    spearman, jaccard, kuncheva, mard = (found[index, None] for index in INDICES)
+    nogueira = {k: found["nogueira", k] for k in rankings.sizes}
     return Stability(spearman, jaccard, kuncheva, mard, nogueira)
 
 

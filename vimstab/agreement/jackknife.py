@@ -22,8 +22,8 @@ class Agreement:
     values: np.ndarray = field(repr=False)
 
 
-def average_pairs(comparisons: np.ndarray, pairing: Pairing) -> Agreement:
-    """Summarise one index, given its value in each of the pairing's comparisons."""
+def average_pairs(comparisons: np.ndarray, pairing: Pairing, limits: Interval) -> Agreement:
+    """Summarise an index that lies within `limits`, from its value in each comparison."""
     values = _points(comparisons, pairing)
     defined = values[~np.isnan(values)]
     if not len(defined):
@@ -31,6 +31,8 @@ def average_pairs(comparisons: np.ndarray, pairing: Pairing) -> Agreement:
     mean = float(defined.mean())
     variance = float(defined.var(ddof=1)) if len(defined) > 1 else None
     ci = jackknife_interval(mean, leave_one_out(comparisons, pairing))
+    if ci:
+        ci = min(max(ci[0], limits[0]), mean), max(min(ci[1], limits[1]), mean)
     return Agreement(mean, variance, ci, len(defined), values)
 
 

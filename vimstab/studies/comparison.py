@@ -16,6 +16,8 @@ from vimstab.studies.stability_table import StabilityTable
 MAX_FEATURES = 1_000_000
 #: Pairs × the depth looked at: some ten seconds of work, since the caller waits for the answer.
 MAX_WORK = 200_000_000
+#: A tie across the cut may hold every feature, and so many of them cost as much as one place.
+_TIED_PER_PLACE = 25
 
 # The bound keeps means and variances finite.
 Score = Annotated[float, Field(ge=-1e150, le=1e150)]
@@ -58,7 +60,7 @@ def compare(spec: ComparisonSpec) -> Comparison:
         raise InputError(f"features names {name!r} {times} times. Give each its own name.")
     sizes = sorted({k for k in spec.select_k if k < n_features})
     depth = max([min(spec.top_k, n_features), *sizes])
-    if pair_count(runs) * depth > MAX_WORK:
+    if pair_count(runs) * (depth + n_features // _TIED_PER_PLACE) > MAX_WORK:
         raise TooLargeError(
             f"{pair_count(runs):,} pairs of runs to a depth of {depth:,} are too many to compare. "
             "Send fewer runs, or lower top_k and select_k."

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cache, lru_cache
+from itertools import permutations, product
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +16,8 @@ from vimstab.errors import InputError, Notice
 from vimstab.studies.result import Record
 
 MIN_STUDIES = 3
+# Student's t would give p = 0 for any perfect order, even of three datasets.
+_MOST_FOR_EXACT_TEST = 9
 
 _INDICATORS = {
     "features": "n_features",
@@ -59,7 +62,9 @@ class CorrelationTest(Record):
     index: str = Field(description="The stability index, or `samples` in that test.")
     method: str = Field(description="spearman or pearson.")
     estimate: float | None
-    p_value: float | None = Field(description="Two-sided, by Student's t.")
+    p_value: float | None = Field(
+        description="Two-sided: by Student's t, or for Spearman exact up to n = 9."
+    )
     n: int
 
 
@@ -173,8 +178,10 @@ def _tests(
     pairs: Sequence[tuple[float | None, float | None]],
 ) -> Iterator[CorrelationTest]:
     values = np.array([pair for pair in pairs if None not in pair], np.float64).reshape(-1, 2).T
-    for method, sides in [("spearman", mid_ranks(values)), ("pearson", values)]:
-        estimate, p_value = correlation_test(*sides.astype(np.float64))
+    for method, (estimate, p_value) in [
+        ("spearman", _spearman(values)),
+        ("pearson", _pearson(*values)),
+    ]:
         yield CorrelationTest(
             datasets=datasets,
             indicator=indicator,
@@ -187,10 +194,31 @@ def _tests(
         )
 
 
-def correlation_test(x: np.ndarray, y: np.ndarray) -> tuple[float | None, float | None]:
+def _pearson(x: np.ndarray, y: np.ndarray) -> tuple[float | None, float | None]:
     """Pearson's r and its p-value; None where there are too few points, or no spread."""
     if len(x) < MIN_STUDIES or np.ptp(x) == 0 or np.ptp(y) == 0:
         return None, None
     x, y = x - x.mean(), y - y.mean()
     r = float(np.clip((x * y).sum() / np.sqrt((x * x).sum() * (y * y).sum()), -1, 1))
     return r, float(betainc(len(x) / 2 - 1, 0.5, 1 - r * r))
+
+
+def _spearman(values: np.ndarray) -> tuple[float | None, float | None]:
+    n = values.shape[1]
+    # Doubled and centred, ranks are whole numbers.
+    x, y = (2 * mid_ranks(values) - (n + 1)).astype(np.int64)
+    rho, p_value = _pearson(x, y)
+    if rho is None or n > _MOST_FOR_EXACT_TEST:
+        return rho, p_value
+    sizes = _products_in_every_order(tuple(sorted(x)), tuple(sorted(y)))
+    return rho, float((sizes >= abs((x * y).sum())).mean())
+
+
+@lru_cache(8)
+def _products_in_every_order(x: tuple[int, ...], y: tuple[int, ...]) -> np.ndarray:
+    return np.abs(np.array(y, np.int16)[_every_order(len(y))] @ np.array(x, np.int16))
+
+
+@cache
+def _every_order(n: int) -> np.ndarray:
+    return np.fromiter(permutations(range(n)), np.dtype((np.int8, n)))

@@ -24,6 +24,8 @@ from vimstab.studies.result import Summary
 
 #: Of runs, folds, subsamples and the like. Pairs grow with its square.
 MAX_REPEATS = 1_000
+# Comparing two rankings takes about this long for each place looked at.
+_SECONDS_PER_PLACE = 5e-8
 
 Ntree = Annotated[int, Field(ge=1, le=MAX_TREES)]
 Mtry = Annotated[int, Field(ge=1)] | Literal["one", "dwdef", "def", "updef"]
@@ -144,12 +146,14 @@ class StudySpec(BaseModel):
         # One measure at a time: its scores, their ranks, and a copy of each.
         matrices = 24 * rankings * dataset.n_features
         growing = max(working_bytes(dataset, batch.params) for batch in batches)
+        growing_seconds = sum(
+            batch.forests * batch.read_at[-1] * tree_seconds(dataset, batch.params)
+            for batch in batches
+        )
+        depth = min(max([self.top_k, *self.select_k]), dataset.n_features)
         return Estimate(
             trees=sum(batch.forests * batch.read_at[-1] for batch in batches),
-            seconds=sum(
-                batch.forests * batch.read_at[-1] * tree_seconds(dataset, batch.params)
-                for batch in batches
-            ),
+            seconds=growing_seconds + pairs * measures * depth * _SECONDS_PER_PLACE,
             memory_bytes=sums + tables + matrices + growing,
             result_bytes=sums + tables,
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from vimstab.agreement.indices import Rankings
+from vimstab.agreement.indices import RANGES, Rankings
 from vimstab.agreement.jackknife import average_pairs, jackknife_interval, leave_one_out
 from vimstab.agreement.pairing import Pairing
 from vimstab.errors import Notice
@@ -45,7 +45,10 @@ class StabilityTable:
     def rank(self, measure: str, matrix: np.ndarray) -> Ranked:
         rankings = Rankings(matrix, self._top_k, self._select_k)
         tied = int(rankings.all_tied.sum())
-        if tied and rankings.n_features > 1:
+        if rankings.n_features == 1:
+            message = "One feature makes no ranking, so the stability indices are undefined."
+            self.warnings = [Notice("one_feature", message)]
+        elif tied:
             message = (
                 f"Every feature has the same {measure} score in {tied} of {len(matrix)} rankings. "
                 "Those rank nothing, and count as agreeing only by chance."
@@ -75,7 +78,7 @@ class StabilityTable:
         comparisons: np.ndarray,
         pairing: Pairing,
     ) -> StabilityRow:
-        found = average_pairs(comparisons, pairing)
+        found = average_pairs(comparisons, pairing, RANGES[index])
         row = StabilityRow(
             source=source,
             setting=setting,

@@ -1,14 +1,15 @@
 """The last steps of every kind's summary."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import Notice
-from vimstab.studies.cautions import data_warnings
 from vimstab.studies.feature_table import join_measures
 from vimstab.studies.plan import Readoff
 from vimstab.studies.result import OutOfBag, Result, Summary
@@ -28,7 +29,7 @@ def build_summary(
     """`features` holds each measure's rows; `fields` are the result's other fields."""
     result = result_type(
         kind=kind,
-        warnings=[*data_warnings(dataset), *table.warnings, *warnings],
+        warnings=[*dataset_notices(dataset), *table.warnings, *warnings],
         stability=table.rows,
         contrasts=table.contrasts,
         n_filled=dataset.n_missing,
@@ -48,11 +49,11 @@ def out_of_bag(dataset: Dataset, runs: Sequence[Readoff]) -> OutOfBag:
         error=error,
         accuracy=None if error is None else 1 - error,
         classes=list(dataset.classes),
-        confusion=(sum(run.scores.confusion for run in runs) / np.float64(len(runs))).tolist(),
+        confusion=np.mean([run.scores.confusion for run in runs], axis=0).tolist(),
     )
 
 
 def mda_by_class(dataset: Dataset, runs: Sequence[Readoff]) -> dict[str, np.ndarray]:
     """Columns for the features table, from forests that were asked for "mda_by_class"."""
-    mean = sum(run.scores.mda_by_class for run in runs) / np.float64(len(runs))
+    mean = reduce(np.add, (run.scores.mda_by_class for run in runs)) / len(runs)
     return {f"mda_class_{name}": row for name, row in zip(dataset.classes, mean, strict=True)}
