@@ -24,7 +24,7 @@ router = APIRouter(prefix="/v1/studies/{study_id}", tags=["reports"], responses=
 
 _INERT = {"Content-Security-Policy": CONTENT_POLICY, "X-Content-Type-Options": "nosniff"}
 FigureName = Annotated[
-    str, Path(description=f"One of {', '.join(FIGURES)}.", examples=[next(iter(FIGURES))])
+    str, Path(description=f"One of {', '.join(FIGURES)}.", examples=["top-features"])
 ]
 
 

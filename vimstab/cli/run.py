@@ -4,6 +4,8 @@ Everything heavy is imported inside the functions, so that `--help` answers at o
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -55,12 +57,13 @@ def run(
     inputs = [path for path in (file, samples, spec) if path is not None]
     _check_arguments(inputs, jobs, url, key)
     request = Request(file, samples, read_options(reading), _spec_fields(spec, kind, seed))
-    folder = out or _new_folder(file, request.spec["kind"])
-
     from vimstab.cli.run_display import progress_bar, show_study
 
-    _check_destination(folder, overwrite, inputs)
-    with progress_bar() as bar:
+    place = (
+        nullcontext(out) if out else _new_folder(study_stem(file.name, str(request.spec["kind"])))
+    )
+    with place as folder, progress_bar() as bar:
+        _check_destination(folder, overwrite, inputs)
         if url:
             from vimstab.cli.run_remote import run_on_server
 
@@ -99,10 +102,19 @@ def _spec_fields(file: Path | None, kind: str | None, seed: int | None) -> dict[
     return {"kind": "audit"} | fields | given
 
 
-def _new_folder(file: Path, kind: object) -> Path:
-    name = study_stem(file.name, str(kind))
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return next(folder for folder in map(Path, names) if not folder.exists())
+@contextmanager
+def _new_folder(name: str) -> Iterator[Path]:
+    """Made at once, so that a second run started meanwhile takes another."""
+    for number in count(1):
+        folder = Path(name if number == 1 else f"{name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        if not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _check_destination(folder: Path, overwrite: bool, inputs: list[Path]) -> None:

@@ -1,11 +1,13 @@
 """What `vimstab run` shows: progress on standard error, findings on standard output."""
 
+import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from rich.table import Table
 
@@ -40,6 +42,9 @@ def progress_bar() -> Iterator[Bar]:
 
 
 def show_study(study: FinishedStudy, folder: Path) -> None:
+    # A pipe on Windows has no Greek letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Users' names are text, not Rich's markup or emoji codes.
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(printable(study.title), style="bold", end="\n\n", soft_wrap=True)
@@ -69,7 +74,7 @@ def _table(grid: Grid) -> Table:
     )
     for column in columns:
         is_number = column.style == "number"
-        justify = "right" if is_number else "left"
+        justify: JustifyMethod = "right" if is_number else "left"
         table.add_column(column.heading, justify=justify, no_wrap=is_number, overflow="fold")
     for row in zip(*(column.cells for column in columns), strict=True):
         table.add_row(*row)

@@ -19,10 +19,13 @@ def write_folder(study: FinishedStudy, folder: Path | str, overwrite: bool = Fal
 
 def write_files(files: Iterable[OutputFile], folder: Path, overwrite: bool) -> list[Path]:
     earlier = check_folder(folder, overwrite)
-    written = [_write(folder / name, chunks) for name, chunks in files]
-    # A figure of the study that was replaced would pass for one of this study's.
-    for stale in set(earlier) - set(written):
-        stale.unlink()
+    written = []
+    for name, chunks in files:
+        written.append(_write(folder / name, chunks))
+        # Once writing is seen to work the earlier study goes whole, so that two never mix.
+        while earlier:
+            if (stale := earlier.pop()) not in written:
+                stale.unlink()
     return written
 
 

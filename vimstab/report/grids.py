@@ -1,6 +1,6 @@
 """The report's tables, as text ready to show."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,21 +8,26 @@ import polars as pl
 from vimstab.report import words
 from vimstab.report.selection import (
     DEPTH_INDICES,
+    compared,
     distinct,
     frequency_columns,
     measures,
     overall_rows,
+    ranked_in,
     ranking,
     where,
 )
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import term
+from vimstab.report.words import measure_name, term
 
 _MOST_ROWS = 40
 #: The first flag here that a feature has is the one that it is shown with.
 _FLAGS = ("stable_but_spurious", "trusted", "significant", "unconfirmed")
 #: Lists in a result that have a place of their own in the report, or are too long for any.
-_SHOWN_ELSEWHERE = {"warnings", "stability", "forecast", "contrasts", "points", "tests", "draws"}
+_SHOWN_ELSEWHERE = {
+    *("warnings", "stability", "forecast", "trees_needed", "contrasts"),
+    *("points", "tests", "draws", "variance_shares"),
+}
 
 
 class Column(NamedTuple):
@@ -36,6 +41,8 @@ class Grid(NamedTuple):
     title: str
     columns: list[Column]
     note: str = ""
+    #: Headings across the table, by the row that each stands above.
+    groups: Mapping[int, str] = {}
 
 
 def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
@@ -64,7 +71,9 @@ def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
             next((f for f in _FLAGS if f in (held or ())), "") for held in top["flags"].to_list()
         ]
         columns += [Column("Finding", flags, "tag")] if any(flags) else []
-    return Grid(f"By {term(measure)}", columns, _cut(top.height, ranked.height, "features.csv"))
+    cut = _cut(top.height, ranked.height, "features.csv")
+    note = f"Ranges and percentages are over {ranked_in(study)}. {cut}"
+    return Grid(f"By {measure_name(measure)}", columns, note)
 
 
 def feature_grids(study: FinishedStudy) -> list[Grid]:
@@ -79,11 +88,8 @@ def stability_grid(study: FinishedStudy) -> Grid | None:
     sources = distinct(source for source, _ in keys)
     keys.sort(key=lambda key: sources.index(key[0]))
     lines = [where(rows, source=source, measure=measure) for source, measure in keys]
-    compared = [_compared(line[0]) for line in lines]
-    columns = [
-        Column("Rankings compared", _first_of_each_run(compared), ""),
-        Column("Measure", [term(measure) for _, measure in keys], "whole"),
-    ]
+    groups = [compared(study, line[0]).capitalize() for line in lines]
+    columns = [Column("Measure", [term(measure) for _, measure in keys], "whole")]
     indices = [index for index in DEPTH_INDICES if where(rows, index=index)]
     for index in indices:
         found = [next(iter(where(line, index=index)), {}) for line in lines]
@@ -91,12 +97,14 @@ def stability_grid(study: FinishedStudy) -> Grid | None:
         columns.append(Column(term(index), cells))
     meanings = " ".join(f"{term(index)}: {words.INDEX_MEANINGS[index]}." for index in indices)
     note = f"Means over pairs, with 95% intervals. {meanings} stability.csv has every row."
-    return Grid("", columns, note)
+    return Grid("", columns, note, {groups.index(group): group for group in groups})
 
 
 def further_grids(study: FinishedStudy) -> Iterator[Grid]:
     """Every other list of records in the result, so that a new kind's findings are shown too."""
     result = study.result
+    if needs := result.get("trees_needed"):
+        yield _trees_needed(needs)
     if contrasts := where(result.get("contrasts", []), index="kuncheva"):
         keys = ("measure", "sources", "difference", "ci", "differ")
         yield _records("Do the sources differ? (Kuncheva index)", contrasts, keys)
@@ -110,6 +118,24 @@ def further_grids(study: FinishedStudy) -> Iterator[Grid]:
         records = isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
         if records and name not in _SHOWN_ELSEWHERE:
             yield _records(term(name), rows, tuple(rows[0]))
+
+
+def _trees_needed(needs: list[Json]) -> Grid:
+    def trees(need: Json) -> str:
+        if need["ntree"] is None:
+            return "out of reach"
+        low, high = (words.number(end) if end else "any" for end in need["ci"] or (None, None))
+        return f"{need['ntree']:,} ({low} to {high})"
+
+    shown = distinct(need["measure"] for need in needs)
+    columns = [Column("Measure", [term(measure) for measure in shown], "whole")]
+    for index in DEPTH_INDICES:
+        if found := {need["measure"]: need for need in where(needs, index=index)}:
+            target = next(iter(found.values()))["target"]
+            cells = [trees(found[m]) if m in found else words.UNDEFINED for m in shown]
+            columns.append(Column(f"{term(index)} {target:g}", cells))
+    note = "The forest size at which runs reach each target, with 95% intervals."
+    return Grid("Trees needed", columns, note)
 
 
 def _datasets(points: list[Json]) -> Grid:
@@ -136,20 +162,19 @@ def _record_column(key: str, values: list[Any]) -> Column:
         pairs = [", minus ".join(map(words.source_phrase, pair)).capitalize() for pair in values]
         return Column("Agreement", pairs, "")
     if key == "ci":
-        spans = [" to ".join(map(words.number, ci)) if ci else words.UNDEFINED for ci in values]
+        spans = [" to ".join(map(_thousandths, ci)) if ci else words.UNDEFINED for ci in values]
         return Column(term(key), spans)
-    write = words.p_value if key == "p_value" else words.cell
-    is_text = any(isinstance(value, str | list | dict) for value in values)
-    return Column(term(key), [write(value) for value in values], "name" if is_text else "number")
+    if key == "p_value":
+        return Column(term(key), [words.p_value(value) for value in values])
+    known = [value for value in values if value is not None]
+    if known and all(isinstance(v, float) for v in known) and 0.01 <= max(map(abs, known)) <= 2:
+        return Column(term(key), [_thousandths(value) for value in values])
+    is_text = any(isinstance(value, str | list | dict) for value in known)
+    return Column(term(key), [words.cell(v) for v in values], "name" if is_text else "number")
 
 
-def _compared(row: Json) -> str:
-    setting = f" ({words.setting_phrase(row['setting'])})" if row["setting"] else ""
-    return words.source_phrase(row["source"]).capitalize() + setting
-
-
-def _first_of_each_run(cells: list[str]) -> list[str]:
-    return ["" if at and cell == cells[at - 1] else cell for at, cell in enumerate(cells)]
+def _thousandths(value: float | None) -> str:
+    return words.index_value(value, 3)
 
 
 def _cut(shown: int, total: int, file: str) -> str:

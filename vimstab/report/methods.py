@@ -24,8 +24,6 @@ _REFERENCES = {
     "Bioinformatics 2018; 34:3711–3718.",
     "Nicodemus": "Nicodemus KK. On the stability and ranking of predictors from random forest "
     "variable importance measures. Briefings in Bioinformatics 2011; 12:369–373.",
-    "Nogueira": "Nogueira S, Sechidis K, Brown G. On the stability of feature selection "
-    "algorithms. Journal of Machine Learning Research 2018; 18(174):1–54.",
     "Strobl": "Strobl C, Boulesteix AL, Kneib T, Augustin T, Zeileis A. Conditional variable "
     "importance for random forests. BMC Bioinformatics 2008; 9:307.",
     "Wang": "Wang H, Yang F, Luo Z. An experimental study of the intrinsic stability of random "

@@ -12,7 +12,7 @@ from vimstab.report import grids, words
 from vimstab.report.figures import Drawing, draw_all
 from vimstab.report.methods import methods, references
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.verdict import verdict, warnings
+from vimstab.report.verdict import key_figures, verdict, warnings
 
 #: Nothing runs and nothing is fetched, wherever the page is opened.
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -27,6 +27,7 @@ def report_html(study: FinishedStudy, drawings: Sequence[Drawing] | None = None)
         outline=_outline(study.dataset),
         finished=_time(study.provenance["finished_at"]),
         verdict=verdict(study),
+        key_figures=key_figures(study),
         rules=(study.result.get("verdict") or {}).get("rules", []),
         drawings=draw_all(study, ["svg"]) if drawings is None else drawings,
         features=grids.feature_grids(study),

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.words import listing, setting_phrase, source_phrase
 
 #: The indices that look at every depth of the top list, the most telling first.
 DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")
@@ -64,3 +65,30 @@ def frequency_columns(study: FinishedStudy) -> dict[int, str]:
     """The columns of top-k frequencies, by k."""
     matches = (re.fullmatch(r"top_(\d+)_frequency", name) for name in study.features.columns)
     return {int(match[1]): match[0] for match in matches if match}
+
+
+def ranked_in(study: FinishedStudy) -> str:
+    """What the features table's spread of ranks is taken over."""
+    subsampled = where(study.result.get("stability", []), source="reference")
+    return "subsamples" if subsampled else "forests"
+
+
+def compared(study: FinishedStudy, row: Json) -> str:
+    """What one of the overall rows compares, and at which setting."""
+    if row["setting"]:
+        return f"{source_phrase(row['source'])} ({setting_phrase(row['setting'])})"
+    parts = where(study.result["stability"], source=row["source"], index=row["index"])
+    varied = distinct(name for part in parts for name in part["setting"])
+    over = f" (mean over each {listing(varied)})" if varied else ""
+    return source_phrase(row["source"]) + over
+
+
+def between_runs(study: FinishedStudy, parameter: str) -> list[Json]:
+    """The intrinsic rows at each value of a parameter, which becomes a field of the row."""
+    rows = where(study.result.get("stability", []), source="intrinsic")
+    return along([row | row["setting"] for row in rows], parameter)
+
+
+def along(rows: list[Json], parameter: str) -> list[Json]:
+    known = (row for row in rows if parameter in row and row["mean"] is not None)
+    return sorted((r for r in known if r["index"] in DEPTH_INDICES), key=lambda r: r[parameter])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from vimstab.forest import Measure
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock
 from vimstab.studies.result import setting_text
 
@@ -60,7 +61,7 @@ def read_features_csv(path: Path) -> pl.DataFrame:
     return table.with_columns(pl.when(_is_formula(bare)).then(bare).otherwise("feature"))
 
 
-def _score_frames(study: FinishedStudy, measures: list[str]) -> Iterator[pl.DataFrame]:
+def _score_frames(study: FinishedStudy, measures: list[Measure]) -> Iterator[pl.DataFrame]:
     if study.load_dataset is None:
         return
     names = _cells(pl.DataFrame({"feature": study.load_dataset().features})).to_series()
@@ -75,7 +76,9 @@ def _score_frames(study: FinishedStudy, measures: list[str]) -> Iterator[pl.Data
         yield _score_frame(batch, names, measures)
 
 
-def _score_frame(blocks: list[ScoreBlock], names: pl.Series, measures: list[str]) -> pl.DataFrame:
+def _score_frame(
+    blocks: list[ScoreBlock], names: pl.Series, measures: list[Measure]
+) -> pl.DataFrame:
     block_of_row, feature_of_row = np.divmod(np.arange(len(blocks) * len(names)), len(names))
     settings = [setting_text({**block.setting, "ntree": block.scores.n_trees}) for block in blocks]
     absent = np.full(len(names), np.nan)
@@ -94,7 +97,7 @@ def _score_frame(blocks: list[ScoreBlock], names: pl.Series, measures: list[str]
 
 
 def _flat_stability(row: Json) -> Json:
-    flat = row | (row["box"] or {}) | {"setting": setting_text(row["setting"])}
+    flat: Json = row | (row["box"] or {}) | {"setting": setting_text(row["setting"])}
     for interval in ("ci", "notch"):
         flat[f"{interval}_low"], flat[f"{interval}_high"] = flat.get(interval) or (None, None)
     return {column: flat.get(column) for column in _STABILITY_COLUMNS}

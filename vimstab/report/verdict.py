@@ -1,16 +1,28 @@
 """What a study found, in a few sentences, the most important first."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import polars as pl
 
-from vimstab.report.selection import frequency_columns, measures, overall_rows, ranking, where
+from vimstab.report.selection import (
+    between_runs,
+    compared,
+    frequency_columns,
+    measures,
+    overall_rows,
+    ranked_in,
+    ranking,
+    where,
+)
 from vimstab.report.study import FinishedStudy, Json
 from vimstab.report.words import (
     INDEX_MEANINGS,
     index_value,
     listing,
+    measure_name,
     number,
+    p_value,
     percent,
     setting_phrase,
     shorten,
@@ -33,6 +45,7 @@ def verdict(study: FinishedStudy) -> list[str]:
         _significance,
         _variance,
         _correlation,
+        _sweep,
         _steady_features,
         _agreement,
         _contrasts,
@@ -40,6 +53,23 @@ def verdict(study: FinishedStudy) -> list[str]:
         _prediction,
     )
     return [sentence for part in parts for sentence in part(study)]
+
+
+def key_figures(study: FinishedStudy) -> dict[str, str]:
+    """A verdict's numbers, by what each counts."""
+    if not (found := study.result.get("verdict")):
+        return {}
+    prediction, needed = found["prediction"], found["trees_needed"]
+    is_accuracy = prediction["metric"] == "accuracy"
+    return {
+        "trusted features": number(len(found["trusted"])),
+        "stable but spurious": number(len({one["feature"] for one in found["spurious"]})),
+        "the measure to rank by": term(found["measure"]),
+        "trees for a steady ranking": number(needed),
+        f"out-of-bag {'accuracy' if is_accuracy else 'R²'}": (
+            percent(prediction["value"]) if is_accuracy else index_value(prediction["value"])
+        ),
+    }
 
 
 def warnings(study: FinishedStudy) -> list[str]:
@@ -51,7 +81,7 @@ def warnings(study: FinishedStudy) -> list[str]:
 def _convergence(study: FinishedStudy) -> Iterator[str]:
     if end := study.result.get("convergence"):
         yield (
-            f"At {end['ntree']:,} trees the {term(end['measure'])} ranking "
+            f"At {end['ntree']:,} trees the {measure_name(end['measure'])} ranking "
             f"{'meets' if end['reached'] else 'has not met'} the target of {end['target']:g}: its "
             f"{term(end['index'])} index is {with_interval(end['mean'], end['ci'])}."
         )
@@ -60,14 +90,16 @@ def _convergence(study: FinishedStudy) -> Iterator[str]:
 def _significance(study: FinishedStudy) -> Iterator[str]:
     if not (test := study.result.get("significance")):
         return
-    counts = [f"{row['significant']:,} by {term(row['measure'])}" for row in test["measures"]]
+    counts = [
+        f"{row['significant']:,} by {measure_name(row['measure'])}" for row in test["measures"]
+    ]
     yield f"Features that score significantly above shuffled labels: {listing(counts)}."
     for measure in measures(study):
         flagged = pl.col("flags").list.contains("stable_but_spurious")
         if names := _names(ranking(study, measure).filter(flagged)):
             yield (
-                f"Stable but spurious by {term(measure)}, which ranks them high whatever the "
-                f"labels: {names}."
+                f"Stable but spurious by {measure_name(measure)}, which ranks them high whatever "
+                f"the labels: {names}."
             )
 
 
@@ -76,7 +108,7 @@ def _variance(study: FinishedStudy) -> Iterator[str]:
         rows = where(study.result.get("variance_shares", []), measure=measure)
         known = sorted((row for row in rows if row["share"]), key=lambda row: -row["share"])
         if parts := [f"{percent(r['share'])} from {term(r['source']).lower()}" for r in known]:
-            yield f"Of the variance of {term(measure)} between runs, {listing(parts)}."
+            yield f"The variance of {measure_name(measure)} between runs comes {listing(parts)}."
 
 
 def _correlation(study: FinishedStudy) -> Iterator[str]:
@@ -84,13 +116,25 @@ def _correlation(study: FinishedStudy) -> Iterator[str]:
     for test in where(study.result.get("tests", []), index="kuncheva", **wanted):
         if test["p_value"] is None:
             continue
+        p = p_value(test["p_value"])
         direction = "falls" if test["estimate"] < 0 else "rises"
         trend = f"{direction} with" if test["p_value"] < 0.05 else "shows no clear relation to"
         yield (
-            f"Over {test['n']} datasets, the stability of {term(test['measure'])} {trend} the "
-            f"number of features per sample (Spearman's ρ = {index_value(test['estimate'])} for "
-            f"the Kuncheva index, p = {number(test['p_value'])})."
+            f"Over {test['n']} datasets, the stability of {measure_name(test['measure'])} {trend} "
+            f"the number of features per sample (Spearman's ρ = {index_value(test['estimate'])} for "
+            f"the Kuncheva index, p{'' if p.startswith('<') else ' ='} {p})."
         )
+
+
+def _sweep(study: FinishedStudy) -> Iterator[str]:
+    for parameter, measure in product(("ntree", "mtry"), measures(study)[:1]):
+        curve = where(between_runs(study, parameter), measure=measure, index="kuncheva")
+        if len(curve) > 1:
+            start, end = (
+                f"{index_value(row['mean'])} at {setting_phrase(row['setting'])}"
+                for row in (curve[0], curve[-1])
+            )
+            yield f"By {measure_name(measure)}, agreement between runs goes from {start} to {end}."
 
 
 def _steady_features(study: FinishedStudy) -> Iterator[str]:
@@ -99,11 +143,19 @@ def _steady_features(study: FinishedStudy) -> Iterator[str]:
     k = min(columns, key=lambda size: abs(size - _LISTED_TOP))
     measure = measures(study)[0]
     steady = ranking(study, measure).filter(pl.col(columns[k]) >= _STEADY - 1e-9)
-    who = {0: "No feature is", 1: "One feature is"}.get(steady.height)
+    few = {0: "No feature holds", 1: "One feature holds"}
+    who = few.get(steady.height, f"{steady.height} features hold")
     yield (
-        f"{who or f'{steady.height} features are'} in the top {k} by {term(measure)} in at least "
-        f"{_STEADY:.0%} of forests{': ' if steady.height else ''}{_names(steady)}."
+        f"{who} a place in the top {k} by {measure_name(measure)} in "
+        f"at least {_STEADY:.0%} of {ranked_in(study)}."
     )
+    if steady.height:
+        untested = (
+            ""
+            if "significance" in study.result
+            else " Steady is not yet real: an audit tests that."
+        )
+        yield f"Steady in the top {k}: {_names(steady)}.{untested}"
 
 
 def _agreement(study: FinishedStudy) -> Iterator[str]:
@@ -111,10 +163,11 @@ def _agreement(study: FinishedStudy) -> Iterator[str]:
     for row in where(overall_rows(study), index="kuncheva"):
         if row["mean"] is not None:
             by_source.setdefault(row["source"], []).append(row)
-    for at, (source, rows) in enumerate(by_source.items()):
-        values = listing([f"{index_value(row['mean'])} for {term(row['measure'])}" for row in rows])
-        setting = f" ({setting_phrase(rows[0]['setting'])})" if rows[0]["setting"] else ""
-        sentence = f"Agreement {source_phrase(source)}{setting} is {values}."
+    for at, rows in enumerate(by_source.values()):
+        values = listing(
+            [f"{index_value(row['mean'])} for {measure_name(row['measure'])}" for row in rows]
+        )
+        sentence = f"Agreement {compared(study, rows[0])} is {values}."
         yield sentence + (
             "" if at else f" This is the Kuncheva index, the {INDEX_MEANINGS['kuncheva']}."
         )
@@ -136,9 +189,9 @@ def _trees_needed(study: FinishedStudy) -> Iterator[str]:
     rows = where(study.result.get("trees_needed", []), index="kuncheva")
     if rows and not study.result.get("convergence"):
         needs = [
-            f"about {row['ntree']:,} for {term(row['measure'])}"
+            f"about {row['ntree']:,} for {measure_name(row['measure'])}"
             if row["ntree"]
-            else f"out of reach for {term(row['measure'])}"
+            else f"out of reach for {measure_name(row['measure'])}"
             for row in rows
         ]
         yield f"Trees needed for a Kuncheva index of {rows[0]['target']:g}: {listing(needs)}."
@@ -157,4 +210,5 @@ def _prediction(study: FinishedStudy) -> Iterator[str]:
 
 
 def _names(rows: pl.DataFrame) -> str:
-    return listing([shorten(name, 48) for name in rows["feature"]])
+    names = [shorten(name, 48) for name in rows["feature"]]
+    return listing(names, 10 if sum(map(len, names[:10])) < 200 else 5)

@@ -4,15 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from vimstab.studies.verdict_sentences import MEASURE_NAMES
+
 UNDEFINED = "–"
 
 _TERMS = {
-    "air": "AIR",
-    "mda": "MDA",
-    "mda_conditional": "Conditional MDA",
-    "mda_per_use": "MDA per use",
-    "mda_scaled": "Scaled MDA",
-    "mdg": "MDG",
     "mard": "MARD",
     "candidates": "Candidate drawing",
     "ci": "95% interval",
@@ -47,7 +43,16 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 
 def term(key: str) -> str:
-    return _TERMS.get(key) or key.replace("_", " ").capitalize()
+    """As a heading has it."""
+    if key in _TERMS:
+        return _TERMS[key]
+    name = measure_name(key)
+    return name[:1].upper() + name[1:]
+
+
+def measure_name(key: str) -> str:
+    """As the middle of a sentence has it."""
+    return MEASURE_NAMES.get(key, key.replace("_", " "))
 
 
 def source_phrase(source: str) -> str:
@@ -84,8 +89,8 @@ def rank(value: float) -> str:
     return f"{value:,.1f}".removesuffix(".0")
 
 
-def index_value(value: float | None) -> str:
-    return UNDEFINED if value is None else _signed(f"{value:z.2f}")
+def index_value(value: float | None, places: int = 2) -> str:
+    return UNDEFINED if value is None else _signed(f"{value:z.{places}f}")
 
 
 def percent(share: float | None) -> str:
@@ -102,7 +107,10 @@ def with_interval(mean: float | None, ci: Sequence[float] | None) -> str:
 
 
 def setting_phrase(setting: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {cell(value)}" for name, value in setting.items())
+    return ", ".join(
+        f"{cell(value)} trees" if name == "ntree" else f"{name} = {cell(value)}"
+        for name, value in setting.items()
+    )
 
 
 def listing(words: Sequence[str], most: int = 10) -> str:

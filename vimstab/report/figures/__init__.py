@@ -12,15 +12,15 @@ FORMATS = {"svg": "image/svg+xml", "png": "image/png"}
 
 #: In the report's order. Each gives None for a study that lacks what it shows.
 FIGURES: dict[str, Callable[[FinishedStudy], Plot | None]] = {
-    "top-features": ranks.top_features,
-    "shuffled-labels": shuffles.real_against_shuffled,
     "stability-by-ntree": partial(curves.against_parameter, parameter="ntree"),
     "stability-by-mtry": partial(curves.against_parameter, parameter="mtry"),
+    "variance-shares": sources.variance_shares,
+    "first-ranks": ranks.first_ranks,
+    "top-features": ranks.top_features,
+    "shuffled-labels": shuffles.real_against_shuffled,
     "forecast": curves.forecast,
     "sources": sources.notched_boxes,
-    "variance-shares": sources.variance_shares,
     "subsample-ranks": ranks.subsample_against_full,
-    "first-ranks": ranks.first_ranks,
     "r-squared": linkage.heat_map,
     "features-per-sample": correlation.against_features_per_sample,
 }

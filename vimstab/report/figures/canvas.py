@@ -105,6 +105,7 @@ def panels(
     gap: float = 0.65,
     below: float = 0.55,
     right: float = 0.2,
+    strip: float = 0.35,
 ) -> list["Axes"]:
     """A grid of plots with margins in inches, under a strip for the legend.
 
@@ -112,7 +113,7 @@ def panels(
     """
     columns = min(count, columns)
     rows = -(-count // columns)
-    strip, title = 0.35, 0.3
+    title = 0.3
     total = strip + rows * (title + height + below)
     width = (WIDTH - left - right - gap * (columns - 1)) / columns
     figure.set_size_inches(WIDTH, total)
@@ -130,35 +131,45 @@ def series_style(number: int) -> dict[str, Any]:
 
 def legend(figure: "Figure") -> None:
     """One legend above all the plots, each label once."""
-    handles = {}
+    handles: dict[str, Any] = {}
     for plot in figure.axes:
         for handle, label in zip(*plot.get_legend_handles_labels(), strict=True):
             handles.setdefault(label, handle)
     figure.legend(
-        handles.values(), handles, loc="upper center", ncols=len(handles) or 1, borderaxespad=0.2
+        handles.values(),
+        list(handles),
+        loc="upper center",
+        ncols=len(handles) or 1,
+        borderaxespad=0.2,
     )
 
 
-def log_axis(axis: Any, low: float, high: float, most: int = 6) -> None:
+def log_axis(axis: Any, low: float, high: float, narrow: bool = False) -> None:
     """Plain numbers on a logarithmic axis, whose default labels are set as mathematics."""
     from matplotlib.ticker import NullLocator
 
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
     for steps in ((1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
         ticks = [s * 10.0**e for e in range(-6, 8) for s in steps if low <= s * 10.0**e <= high]
-        if len(ticks) <= most:
+        if len(ticks) <= (4 if narrow else 6):
             break
-    axis.set_ticks(ticks, [f"{tick:,.0f}" if tick >= 1 else f"{tick:g}" for tick in ticks])
+    labels = [f"{t / 1000:,g}k" if narrow and t >= 1000 else f"{t:,.7g}" for t in ticks]
+    axis.set_ticks(ticks, labels)
     axis.set_minor_locator(NullLocator())
 
 
 def named_panels(
-    figure: "Figure", count: int, names: Sequence[str], pitch: float = 0.19
+    figure: "Figure", count: int, names: Sequence[str], pitch: float = 0.19, **margins: Any
 ) -> list["Axes"]:
     """Plots side by side with a row for each name, the first at the top."""
     labels = axis_names(names)
     plots = panels(
-        figure, count, height=pitch * (len(names) + 0.2), left=text_inches(labels) + 0.2, gap=0.3
+        figure,
+        count,
+        height=pitch * (len(names) + 0.2),
+        left=text_inches(labels) + 0.2,
+        gap=0.3,
+        **margins,
     )
     for at, plot in enumerate(plots):
         plot.set_ylim(len(names) - 0.4, -0.6)

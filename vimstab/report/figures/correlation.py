@@ -40,6 +40,6 @@ def against_features_per_sample(study: FinishedStudy) -> Plot | None:
 
     caption = (
         "Each dataset's agreement between runs, against how wide the dataset is. Higher is "
-        "steadier, but for MARD, where lower is."
+        "steadier, except for MARD."
     )
     return Plot("Stability against features per sample", caption, paint)

@@ -9,7 +9,7 @@ from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import WIDTH, Plot
 from vimstab.report.selection import measures, ranking
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import term
+from vimstab.report.words import measure_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,9 +35,9 @@ def heat_map(study: FinishedStudy) -> Plot | None:
         _paint(figure, r2[np.ix_(order, order)], [names[at] for at in order])
 
     caption = (
-        f"Squared correlation between the best {len(names)} features by {term(measure)}, with "
-        "alike features side by side and columns numbered as the rows are. The features of a dark "
-        "block share their importance and trade places from run to run, so read them as one "
+        f"Squared correlation between the best {len(names)} features by {measure_name(measure)}, "
+        "with alike features side by side and columns numbered as the rows are. The features of a "
+        "dark block share their importance and trade places from run to run, so read them as one "
         "finding. Grey is undefined."
     )
     return Plot("Correlation among the top features", caption, paint)
@@ -72,4 +72,5 @@ def _paint(figure: "Figure", r2: np.ndarray, names: list[str]) -> None:
         for x, y in ((at, edges[-1] + away), (edges[0] - away, at)):
             plot.text(x, y, str(at + 1), size=7, color=canvas.GREY, ha="center", va="center")
     scale = figure.add_axes(((left + side + 0.2) / WIDTH, bottom, 0.13 / WIDTH, tall))
-    figure.colorbar(mesh, cax=scale, label="r²", ticks=[0, 0.5, 1]).outline.set_visible(False)
+    figure.colorbar(mesh, cax=scale, ticks=[0, 0.5, 1]).outline.set_visible(False)
+    scale.set_ylabel("r²", rotation=0, labelpad=10, va="center")

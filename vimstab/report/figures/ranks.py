@@ -1,20 +1,21 @@
 """Where features rank, and how far they move."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, GREY, INK, SKY, Plot
-from vimstab.report.selection import leading_features, measures, ranking, rows_of, where
+from vimstab.report.selection import leading_features, measures, ranked_in, ranking, rows_of
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import term
+from vimstab.report.words import measure_name, term
 
 if TYPE_CHECKING:
-    from matplotlib.axis import Axis
+    from matplotlib.axis import XAxis, YAxis
     from matplotlib.figure import Figure
 
-_LONGEST_LINEAR_AXIS = 40
+_LONGEST_LINEAR_AXIS = 50
 _RANKS_AGAINST_FULL_DATA = 50
 
 
@@ -29,16 +30,15 @@ def top_features(study: FinishedStudy) -> Plot | None:
         plots = canvas.named_panels(figure, len(shown), names)
         rows = range(len(names))
         for plot, measure, table in zip(plots, shown, tables, strict=True):
-            plot.hlines(rows, table["rank_min"], table["rank_max"], GREY, lw=0.9, label="Range")
-            plot.hlines(rows, table["rank_low"], table["rank_high"], SKY, lw=5, label="Middle 95%")
+            _spread(study, plot.hlines, rows, table, 5)
             plot.plot(table["rank_median"], rows, "o", color=BLUE, label="Median rank")
             plot.set(title=term(measure), xlabel="Rank (1 is best)")
-            _rank_axis(plot.xaxis, worst)
+            _rank_axis(plot.xaxis, worst, logarithmic=worst > _LONGEST_LINEAR_AXIS)
         canvas.legend(figure)
 
     caption = (
-        f"The best features by {term(shown[0])}, then any that another measure puts in its top "
-        "three, with their ranks across the study's forests. A short bar is a rank that holds; "
+        f"The best features by {measure_name(shown[0])}, then any that another measure puts in its "
+        f"top three, with their ranks across {ranked_in(study)}. A short bar is a rank that holds; "
         "features whose bars overlap can change places."
     )
     return Plot("Top features and how far their ranks move", caption, paint)
@@ -46,8 +46,8 @@ def top_features(study: FinishedStudy) -> Plot | None:
 
 def subsample_against_full(study: FinishedStudy) -> Plot | None:
     """After Nicodemus 2011, Fig. 1."""
-    against_full = where(study.result.get("stability", []), source="reference")
-    if not against_full or "rank_median" not in study.features.columns:
+    # Over fresh draws of a simulation there is no one set of "all samples".
+    if ranked_in(study) != "subsamples" or "draws" in study.result:
         return None
     shown = measures(study)
 
@@ -57,15 +57,12 @@ def subsample_against_full(study: FinishedStudy) -> Plot | None:
         plots = canvas.panels(figure, len(shown), height=2.5, gap=0.75)
         for plot, measure, table in zip(plots, shown, tables, strict=True):
             full = table["rank"]
-            plot.vlines(full, table["rank_min"], table["rank_max"], GREY, lw=0.6, label="Range")
-            plot.vlines(
-                full, table["rank_low"], table["rank_high"], SKY, lw=2.2, label="Middle 95%"
-            )
+            _spread(study, plot.vlines, full, table, 2.2)
             plot.plot(full, table["rank_median"], "o", color=BLUE, ms=2.8, label="Median")
             plot.plot(full, full, "--", color=INK, lw=0.8, label="Same rank")
             plot.set(title=term(measure), xlabel="Rank on all samples", ylabel="Rank in subsamples")
-            plot.locator_params(axis="x", integer=True, nbins=5)
-            _rank_axis(plot.yaxis, worst)
+            _rank_axis(plot.xaxis, full[-1], logarithmic=worst > _LONGEST_LINEAR_AXIS)
+            _rank_axis(plot.yaxis, worst, logarithmic=worst > _LONGEST_LINEAR_AXIS)
         canvas.legend(figure)
 
     caption = (
@@ -84,7 +81,7 @@ def first_ranks(study: FinishedStudy) -> Plot | None:
         winners = study.features.filter(pl.col("first_rank_share") > 0)
         best = winners.sort("first_rank_share", descending=True, maintain_order=True)
         names = best["feature"].unique(maintain_order=True).head(15).to_list()
-        plots = canvas.named_panels(figure, len(shown), names)
+        plots = canvas.named_panels(figure, len(shown), names, strip=0)
         for plot, measure in zip(plots, shown, strict=True):
             shares = rows_of(study, measure, names)["first_rank_share"] * 100
             plot.barh(range(len(names)), shares, 0.6, color=BLUE)
@@ -98,9 +95,20 @@ def first_ranks(study: FinishedStudy) -> Plot | None:
     return Plot("Which feature ranks first", caption, paint)
 
 
-def _rank_axis(axis: "Axis", worst: float) -> None:
+def _spread(
+    study: FinishedStudy, lines: Callable[..., Any], places: Any, table: pl.DataFrame, width: float
+) -> None:
+    # With few forests the middle 95% is the whole range.
+    whole = (study.features["rank_high"] == study.features["rank_max"]).all()
+    if not whole:
+        lines(places, table["rank_min"], table["rank_max"], GREY, lw=0.8, label="Range")
+    label = "Range" if whole else "Middle 95%"
+    lines(places, table["rank_low"], table["rank_high"], SKY, lw=width, label=label)
+
+
+def _rank_axis(axis: "XAxis | YAxis", worst: float, *, logarithmic: bool) -> None:
     limits = f"{axis.axis_name}lim"
-    if worst > _LONGEST_LINEAR_AXIS:
+    if logarithmic:
         canvas.log_axis(axis, 1, worst * 1.2)
         axis.axes.set(**{limits: (0.8, worst * 1.2)})
     else:

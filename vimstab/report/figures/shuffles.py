@@ -38,7 +38,9 @@ def real_against_shuffled(study: FinishedStudy) -> Plot | None:
         for plot, measure in zip(plots, shown, strict=True):
             table = rows_of(study, measure, names).with_row_index("row")
             band = table["row"], table["null_low"], table["null_high"]
-            plot.hlines(*band, "#aab3bf", lw=6, label="Shuffled labels, middle 95%")
+            plot.hlines(
+                *band, "#aab3bf", lw=6, capstyle="round", label="Shuffled labels, middle 95%"
+            )
             for label, condition, style in _MARKS:
                 if (part := table.filter(condition)).height:
                     plot.plot(part["tested_score"], part["row"], ls="", label=label, **style)
@@ -48,7 +50,8 @@ def real_against_shuffled(study: FinishedStudy) -> Plot | None:
 
     caption = (
         "The grey bar is what a feature scores when the labels are shuffled, so that it can mean "
-        "nothing. A real effect lies well to the right of its bar. A bar far from zero shows a "
-        "measure that favours the feature whatever the labels."
+        "nothing. A real effect lies well to the right of its bar; among many features some do so "
+        "by chance, which the test of significance allows for. A bar to the right of the others "
+        "shows a measure that favours the feature whatever the labels."
     )
     return Plot("Real scores against scores with shuffled labels", caption, paint)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from vimstab.report.figures import canvas
-from vimstab.report.figures.canvas import BLUE, COLOURS, INK, Plot
+from vimstab.report.figures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, Plot
 from vimstab.report.selection import DEPTH_INDICES, distinct, overall_rows, where
 from vimstab.report.study import FinishedStudy, Json
 from vimstab.report.words import percent, source_phrase, term
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_HATCHES = ("", "/////", "....", "xxxx")
+_FILLS = ((SKY, ""), (ORANGE, "/////"), (GREEN, "||||"), (PURPLE, "xxxx"))
 
 
 def notched_boxes(study: FinishedStudy) -> Plot | None:
@@ -30,9 +30,10 @@ def notched_boxes(study: FinishedStudy) -> Plot | None:
         for plot, index in zip(plots, indices, strict=True):
             for number, source in enumerate(sources):
                 group = where(rows, index=index, source=source)
+                label = source_phrase(source).removeprefix("between ").capitalize()
                 shift = (number - (len(sources) - 1) / 2) * slot
                 places = [shown.index(row["measure"]) + shift for row in group]
-                _boxes(plot, group, places, 0.75 * slot, number, source_phrase(source).capitalize())
+                _boxes(plot, group, places, 0.75 * slot, number, label)
             labels = [term(m).replace(" ", "\n" if len(shown) > 4 else " ", 1) for m in shown]
             plot.set_xticks(range(len(shown)), labels)
             plot.set(title=term(index), xlim=(-0.5, len(shown) - 0.5))
@@ -41,10 +42,12 @@ def notched_boxes(study: FinishedStudy) -> Plot | None:
         canvas.legend(figure)
 
     caption = (
-        "Agreement between pairs of rankings, by what differs between the two. Boxes span the "
-        "quartiles, whiskers reach 1.5 times that range, and notches mark the median. Higher is "
-        "steadier, but for MARD. Pairs share forests, so notches do not test a difference."
+        "Agreement between pairs of rankings, by what differs between the two. Higher is steadier, "
+        "except for MARD. Boxes span the quartiles and whiskers reach 1.5 times that range. Pairs "
+        "share forests, so the notches about the medians do not test a difference."
     )
+    if "null" in sources:
+        caption += " Rankings that agree although the labels are shuffled show a measure's bias."
     return Plot("Sources of instability side by side", caption, paint)
 
 
@@ -64,7 +67,7 @@ def _boxes(
         outlines.append([(x + reach * width / 4, y) for reach, y in both])
     ends = [box["whisker_low"] for box in boxes], [box["whisker_high"] for box in boxes]
     plot.vlines(places, *ends, INK, lw=0.7, zorder=1.6)
-    colour, hatch = COLOURS[number % len(COLOURS)], _HATCHES[number % len(_HATCHES)]
+    colour, hatch = _FILLS[number % len(_FILLS)]
     plot.add_collection(
         PolyCollection(
             outlines,
@@ -88,12 +91,14 @@ def variance_shares(study: FinishedStudy) -> Plot | None:
 
     def paint(figure: "Figure") -> None:
         shown, sources = (distinct(row[key] for row in rows) for key in ("measure", "source"))
-        plots = canvas.named_panels(figure, len(shown), [term(s) for s in sources], pitch=0.36)
+        plots = canvas.named_panels(
+            figure, len(shown), [term(s) for s in sources], pitch=0.36, strip=0
+        )
         for plot, measure in zip(plots, shown, strict=True):
             for row in where(rows, measure=measure):
                 at, share = sources.index(row["source"]), row["share"]
                 low, high = row["ci"] or (share, share)
-                plot.barh(at, 100 * share, 0.55, color=canvas.SKY, edgecolor=BLUE, lw=0.6)
+                plot.barh(at, 100 * share, 0.55, color=SKY, edgecolor=BLUE, lw=0.6)
                 plot.hlines(at, 100 * low, 100 * high, INK, lw=1.2)
                 plot.text(100 * min(high, 1) + 3, at, percent(share), va="center", size=8.5)
             plot.set(title=term(measure), xlabel="Share of variance (%)", xlim=(0, 120))
