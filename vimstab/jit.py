@@ -15,7 +15,8 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_config: Any = numba.config
 
 
 def cache_root() -> Path:
@@ -33,17 +34,21 @@ def _cache_folder(package: Path) -> str:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    callers_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    callers_folder = _config.CACHE_DIR
+    _config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = callers_folder
+        _config.CACHE_DIR = callers_folder
 
 
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into each caller."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {
+        "forceinline": True,
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+    }
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 

@@ -189,7 +189,11 @@ def _whole_number(name: str, value: Any, least: int, most: int) -> int:
 
 
 def _threads(n_jobs: int) -> int:
-    return (os.cpu_count() or 1) if n_jobs == -1 else _whole_number("n_jobs", n_jobs, 1, 1024)
+    if n_jobs != -1:
+        return _whole_number("n_jobs", n_jobs, 1, 1024)
+    from joblib import cpu_count  # heeds a container's limit
+
+    return int(cpu_count())
 
 
 def _known(measures: Iterable[Measure]) -> list[Measure]:

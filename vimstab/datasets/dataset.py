@@ -8,9 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from vimstab.datasets.encoding import Columns, encode
-from vimstab.errors import InputError
+from vimstab.errors import InputError, TooLargeError
 
 Task = Literal["classification", "regression"]
+
+#: Every split of a categorical feature costs a step for each of its levels.
+MAX_LEVELS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +73,21 @@ def build_dataset(
     """
     if not names:
         raise InputError("The data has no features.")
-    columns = encode(blocks)
+    columns = encode(blocks, len(names), len(y))
     if columns.n_values.max() < 2:
         raise InputError("No feature varies between samples, so no tree could split.")
     levels = levels or {}
+    for source, own in levels.items():
+        if len(own) > MAX_LEVELS:
+            raise TooLargeError(
+                f"The categorical feature {names[source]!r} has {len(own):,} levels, and the limit "
+                f"is {MAX_LEVELS:,}. Leave it out, or merge its rare levels."
+            )
     order = np.arange(len(names)) if keep_order else _order_by_name(names, columns, levels)
     if (np.diff(order) < 0).any():
         columns = columns.take(order)
     return Dataset(
-        features=_distinct_names([names[source] for source in order]),
+        features=_distinct_names([names[source] for source in order.tolist()]),
         columns=columns,
         levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
         source_positions=order,

@@ -49,26 +49,34 @@ def block_slices(n_features: int, n_samples: int) -> Iterator[slice]:
     return (slice(start, min(start + step, n_features)) for start in range(0, n_features, step))
 
 
-def encode(blocks: Iterable[np.ndarray]) -> Columns:
+def encode(blocks: Iterable[np.ndarray], n_features: int, n_samples: int) -> Columns:
     """Encode blocks of numbers, a feature a row, NaN where missing, one block at a time."""
-    parts = (_encode_block(np.array(block, np.float64, order="C")) for block in blocks)
-    codes, values, sizes, missing = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return Columns(codes, values, _offsets(sizes), missing)
+    codes = np.empty((n_features, n_samples), np.uint8)
+    sizes, missing = np.zeros((2, n_features), np.int64)
+    values, start = [], 0
+    for block in blocks:
+        own = slice(start, start + len(block))
+        ranks, distinct = _encode_block(np.array(block, float, order="C"), sizes[own], missing[own])
+        highest = int((sizes[own] + (missing[own] > 0)).max()) - 1
+        if highest > np.iinfo(codes.dtype).max:
+            narrow, codes = codes, np.empty(codes.shape, np.min_scalar_type(highest))
+            codes[:start] = narrow[:start]
+        codes[own], start = ranks, own.stop
+        values.append(distinct)
+    return Columns(codes, np.concatenate(values), _offsets(sizes), missing)
 
 
 def _offsets(sizes: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)])
 
 
-def _encode_block(block: np.ndarray) -> tuple[np.ndarray, ...]:
-    codes = np.empty(block.shape, np.uint32)
-    values = np.empty(block.size)
-    sizes = np.zeros(len(block), np.int64)
-    missing = np.zeros(len(block), np.int64)
+def _encode_block(
+    block: np.ndarray, sizes: np.ndarray, missing: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    codes, values = np.empty(block.shape, np.uint32), np.empty(block.size)
     if not _rank_by_table(block, codes, values, sizes, missing):
         _rank_by_order(block, np.argsort(block, axis=1), codes, values, sizes, missing)
-    narrowest = np.min_scalar_type(max(int((sizes + (missing > 0)).max()) - 1, 0))
-    return codes.astype(narrowest), values[: sizes.sum()].copy(), sizes, missing
+    return codes, values[: sizes.sum()].copy()
 
 
 @kernel

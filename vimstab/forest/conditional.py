@@ -63,7 +63,7 @@ def new_grid(data: Data, n_rows: int, wanted: bool) -> Grid:
 def draw_conditional_donors(
     data: Data, tree: Tree, walks: Walks, grid: Grid, shape: tuple[int, int, int], key: int
 ) -> None:
-    n_splits, n_slots, n_rows = shape
+    _, n_slots, n_rows = shape
     _bin_at_cuts(data, tree, walks, grid, shape)
     for slot in range(n_slots):
         _sort_by(grid, advanced(grid.bins, slot * n_rows), grid.n_bins[slot], n_rows)
@@ -148,7 +148,7 @@ def _cross(grid: Grid, cells: Pointer, n_cells: int, bins: Pointer, n_rows: int)
 
 @inlined
 def _are_associated(grid: Grid, slot: int, other: int, n_rows: int) -> bool:
-    """Pearson's χ² test, as n·(Σ count² / (row total · column total) − 1), on rows sorted by slot."""
+    """Pearson's χ², as n·(Σ count² / (row total · column total) − 1), on rows sorted by slot."""
     degrees = (grid.n_bins[slot] - 1) * (grid.n_bins[other] - 1)
     if degrees == 0:
         return False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vimstab.forest.machine import Pointer, high_product
+from vimstab.forest.machine import Pointer, high_product, signed
 from vimstab.jit import inlined
 
 _STEP = 0x9E3779B97F4A7C15 - (1 << 64)
@@ -14,7 +14,7 @@ def word_at(key: int, position: int) -> int:
     word = np.uint64(key + position * _STEP)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(word ^ (word >> np.uint64(31)))
+    return signed(word ^ (word >> np.uint64(31)))
 
 
 @inlined

@@ -59,7 +59,7 @@ def _fill(
                 rank += 1
         is_new = len(known) == 0 or known[rank] != fill
         for row in range(len(column)):
-            code = np.int64(column[row])
-            column[row] = rank if code == len(known) else code + (is_new and code >= rank)
+            held = np.int64(column[row])
+            column[row] = rank if held == len(known) else held + (is_new and held >= rank)
         fills[0][at], fills[1][at], fills[2][at] = rank, fill, is_new
     return n_filled

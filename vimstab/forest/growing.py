@@ -38,15 +38,7 @@ def grow(
     on_trees: Callable[[int], object] | None = None,
 ) -> Sums:
     """Trees `start` up to `stop`. `on_trees` hears of each batch of them, and may raise to stop."""
-    response = _encode_response(training)
-    layout = _layout(training, params, response)
-    tally = _new_tally(training, params, layout, response, stop - start)
-    data = _data(training, params, response)
-    forests = []
-    if params.outputs != {"air"}:
-        forests.append((new_workspace(data, training, params, tally), _kernel_keys(streams)))
-    if "air" in params.outputs:
-        forests.append(_shadow_forest(data, training, params, tally, layout, streams))
+    layout, tally, forests = set_up(training, params, streams, stop - start)
     count = _FIRST_CALL_CELLS // (training.n_samples * (params.mtry + 10)) + 1
     done = start
     while done < stop:
@@ -63,7 +55,23 @@ def grow(
     return Sums(layout, stop - start, features, tally.totals[tally.total_rows[features]], votes)
 
 
-def new_workspace(data: Data, training: Training, params: ForestParams, tally: Tally) -> Workspace:
+def set_up(
+    training: Training, params: ForestParams, streams: Streams, n_trees: int
+) -> tuple[Layout, Tally, list[tuple[Workspace, tuple[int, ...]]]]:
+    """The kernel's arguments for the forest and, where `air` needs one, for its shadowed twin."""
+    response = _encode_response(training)
+    layout = _layout(training, params, response)
+    tally = _new_tally(training, params, layout, response, n_trees)
+    data = _data(training, params, response)
+    forests = []
+    if params.outputs != {"air"}:
+        forests.append((_workspace(data, training, params, tally), _kernel_keys(streams)))
+    if "air" in params.outputs:
+        forests.append(_shadow_forest(data, training, params, tally, layout, streams))
+    return layout, tally, forests
+
+
+def _workspace(data: Data, training: Training, params: ForestParams, tally: Tally) -> Workspace:
     n_rows, conditional = training.n_samples, tally.conditional != NOT_WANTED
     return (
         data,
@@ -180,4 +188,4 @@ def _shadow_forest(
     )
     unwanted = dict.fromkeys(["uses", "mda", "conditional"], NOT_WANTED)
     tally = tally._replace(gain=layout.columns["air"], **unwanted)
-    return new_workspace(data, training, params, tally), _kernel_keys(own)
+    return _workspace(data, training, params, tally), _kernel_keys(own)

@@ -100,23 +100,28 @@ def score_boundaries(
     search: Search, node: Node, table: Pointer, span: int, stride: int, bank: int
 ) -> float:
     """Score the cut after each entry into the bank, clear the table, and return the best."""
-    best, zero = full(8, -1.0), full(8, 0)
+    best = absent = full(8, -1.0)
+    zero = full(8, 0)
     if node.n_planes == 1:
         before = zero
         for at in range(0, span, 8):
-            added = running_sum(load(table, at, 8))
+            counts = load(table, at, 8)
             store(table, at, zero)
-            scores = one_plane_scores(search, node, before + added)
+            added = running_sum(counts)
+            scores = where(counts == 0, absent, one_plane_scores(search, node, before + added))
             before = before + last_everywhere(added)
             store(search.scores, bank + at, scores)
             best = where(scores > best, scores, best)
     else:
         for at in range(0, span, 8):
+            seen = zero
             for plane in range(node.n_planes):
-                left = running_sum(load(table, plane * stride + at, 8))
+                counts = load(table, plane * stride + at, 8)
                 store(table, plane * stride + at, zero)
-                store(search.left, 8 * plane, left + (search.left[8 * plane + 7] if at else 0))
-            scores = scores_of_left(search, node)
+                seen = seen | counts
+                left = running_sum(counts) + (search.left[8 * plane + 7] if at else 0)
+                store(search.left, 8 * plane, left)
+            scores = where(seen == 0, absent, scores_of_left(search, node))
             store(search.scores, bank + at, scores)
             best = where(scores > best, scores, best)
     return first_lane(fold_largest(best, 1))

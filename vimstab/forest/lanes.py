@@ -50,7 +50,7 @@ def _vector_among(*operands: Any) -> Any:
 
 
 def _define(function: Any, on_integers: str, on_floats: str = "") -> None:
-    compares = not on_integers.isalpha()
+    compares = not on_integers.isidentifier()
 
     def result_type(left: Any, right: Any) -> Any:
         vector = _vector_among(left, right)
@@ -67,7 +67,7 @@ def _define(function: Any, on_integers: str, on_floats: str = "") -> None:
         if compares:
             compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
             return compare(on_integers, *operands)
-        return getattr(builder, on_integers.replace("and", "and_"))(*operands)
+        return getattr(builder, on_integers)(*operands)
 
     type_callable(function)(lambda _: result_type)
     for operands in (
@@ -82,7 +82,8 @@ _define(operator.add, "add", "fadd")
 _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 _define(operator.truediv, "sdiv", "fdiv")
-_define(operator.and_, "and")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
 _define(operator.rshift, "lshr")
 _define(operator.eq, "==")
 _define(operator.ge, ">=")

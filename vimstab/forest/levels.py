@@ -1,10 +1,8 @@
 """Splits of a categorical feature, from its table of counts by level."""
 
-import numpy as np
-
 from vimstab.forest.draws import word_at
 from vimstab.forest.lanes import byte_mask, first_lane, fold_largest, full, store, where
-from vimstab.forest.machine import Pointer, advanced
+from vimstab.forest.machine import Pointer, advanced, signed
 from vimstab.forest.node import Node, scores_of_left
 from vimstab.forest.workspace import RANDOM_SUBSETS, Search
 from vimstab.jit import inlined
@@ -44,7 +42,7 @@ def order_by_response(
             means[at] = (table[at] >> 32) / ((table[at] >> 32) + (table[at] & 0xFFFFFFFF))
         else:
             means[at] = table[stride + at] / table[at]
-        order[at] = np.int64(levels[at]) << 32 | at
+        order[at] = signed(levels[at]) << 32 | at
     _shell_sort(means, order, present)
     for at in range(present):
         levels[at] = order[at] >> 32

@@ -7,12 +7,15 @@ negative indexes at every access.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 #: In a kernel, the address of an array's first item. Outside one, the array.
 Pointer = Any
+#: Numba makes floats of unsigned and signed integers together, so loads are widened by this.
+signed: Callable[[Any], Any] = np.int64
 
 
 def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ Rows and detours advance a step at a time in flat lists, so no load waits for th
 import numpy as np
 
 from vimstab.forest.draws import below_at, shuffle_into
-from vimstab.forest.machine import advanced, either
+from vimstab.forest.machine import advanced, either, signed
 from vimstab.forest.tree import goes_right
 from vimstab.forest.workspace import BATCH, DETOUR_FIELDS, Data, Tree, Walks
 from vimstab.jit import inlined
@@ -44,7 +44,7 @@ def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> 
             slot, row = tree.slots[split], rows[member]
             donor = donors[walks.donor_starts[slot] + member]
             own, donated = goes_right(data, tree, split, row), goes_right(data, tree, split, donor)
-            diverged = np.int64(walks.diverged[slot * BATCH + member])
+            diverged = signed(walks.diverged[slot * BATCH + member])
             walks.diverged[slot * BATCH + member] = diverged | (own ^ donated)
             detour = advanced(walks.detours, DETOUR_FIELDS * n_detours)
             detour[_POSITION], detour[_SLOT] = tree.children[2 * split + donated], slot

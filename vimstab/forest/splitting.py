@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vimstab.forest.draws import below_at, next_below, word_at
+from vimstab.forest.draws import below_at, word_at
 from vimstab.forest.histogram import (
     count_by_local_rank,
     count_by_rank,
@@ -12,7 +12,7 @@ from vimstab.forest.histogram import (
 )
 from vimstab.forest.lanes import load, mask_bits
 from vimstab.forest.levels import count_subsets, keep_present, order_by_response, score_subsets
-from vimstab.forest.machine import advanced, count_ones, either, lowest_one
+from vimstab.forest.machine import advanced, either, lowest_one
 from vimstab.forest.node import Node
 from vimstab.forest.pairwise import score_pairwise
 from vimstab.forest.workspace import (
@@ -26,7 +26,7 @@ from vimstab.forest.workspace import (
 from vimstab.jit import inlined
 
 # What a position in a bank stands for.
-ROW_CUTS, RANKS, LISTED_RANKS, ORDERED_LEVELS, SUBSETS = range(5)
+ROW_CUTS, LISTED_RANKS, RANKS, ORDERED_LEVELS, SUBSETS = range(5)
 
 
 class Split(NamedTuple):
@@ -146,20 +146,19 @@ def _score_by_table(
 
 
 @inlined
-def choose_position(search: Search, split: Split) -> int:
-    """One of the positions in the split's bank that reach its score, at random."""
+def choose_cut(search: Search, split: Split, key: int) -> int:
+    """One of the split's equal bests, at random: a rank, or else a position in the bank."""
     count = count_subsets(split.span) if split.form == SUBSETS else split.span
     own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.place % GROUP, -1)
-    ties = chosen = chosen_start = skipped = 0
+    chosen, luckiest = 0, -1
     for start in range(0, count, 32):
         equal = mask_bits(load(search.scores, split.bank + start, 32) == split.score)
         equal &= own_lanes & ((1 << min(count - start, 32)) - 1)
-        ties += count_ones(equal)
-        pick = next_below(search.stream, ties)
-        taken = pick < count_ones(equal)
-        chosen = either(taken, equal, chosen)
-        chosen_start = either(taken, start, chosen_start)
-        skipped = either(taken, pick, skipped)
-    for _ in range(skipped):
-        chosen &= chosen - 1
-    return chosen_start + lowest_one(chosen)
+        while equal:
+            position = start + lowest_one(equal)
+            equal &= equal - 1
+            cut = either(split.form <= LISTED_RANKS, search.cuts[split.bank + position], position)
+            # Rows of equal value give the same cut, which must not have more chances for that.
+            luck = word_at(~key, cut) & 0xFFFFFFFFFFFF
+            chosen, luckiest = either(luck > luckiest, cut, chosen), max(luck, luckiest)
+    return chosen

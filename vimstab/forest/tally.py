@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from vimstab.forest.machine import Pointer, advanced
+from vimstab.forest.machine import Pointer, advanced, signed
 from vimstab.forest.sums import COARSE, FINE
 from vimstab.forest.workspace import Data, Tree, Walks
 from vimstab.jit import inlined
@@ -47,9 +45,9 @@ def _totals_of(tally: Tally, feature: int) -> Pointer:
 
 @inlined
 def _add_real(columns: Pointer, value: float) -> None:
-    whole = np.int64(value * COARSE)
+    whole = signed(value * COARSE)
     columns[0] += whole
-    columns[1] += np.int64((value * COARSE - whole) * FINE)
+    columns[1] += signed((value * COARSE - whole) * FINE)
 
 
 @inlined
@@ -74,7 +72,7 @@ def _net_of_shadows(tree: Tree, tally: Tally, n_slots: int) -> int:
     """Merge each shadow's slot into its original's; return how many slots are left."""
     kept = 0
     for slot in range(n_slots):
-        feature, gain = np.int64(tree.slot_features[slot]), tree.slot_gains[slot]
+        feature, gain = signed(tree.slot_features[slot]), tree.slot_gains[slot]
         if feature >= tally.n_real:
             feature, gain = feature - tally.n_real, -gain
         if tree.slot_of[feature] < 0:
@@ -100,7 +98,7 @@ def tally_losses(
             rise += class_rise
             if classes > 1:
                 share = class_rise / max(walks.class_sizes[label], 1)
-                totals[tally.by_class + label] += np.int64(share * FINE)
+                totals[tally.by_class + label] += signed(share * FINE)
         _add_moments(advanced(totals, column), rise / n_rows * tally.loss_scale)
 
 
@@ -111,7 +109,7 @@ def tally_votes(data: Data, tree: Tree, walks: Walks, tally: Tally, first: int, 
         votes = advanced(tally.votes, row * tally.vote_width + 1)
         predicted = tree.leaf_values[~walks.positions[member]]
         if data.n_classes:
-            votes[np.int64(predicted)] += 1
+            votes[signed(predicted)] += 1
         else:
             votes[0] += 1
             _add_real(advanced(votes, 1), (predicted - data.response[row]) * tally.error_scale)

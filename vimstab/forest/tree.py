@@ -1,18 +1,15 @@
 """Grow one tree, depth first, into arrays that the next tree will reuse."""
 
-import numpy as np
-
 from vimstab.forest.draws import next_below, next_word
 from vimstab.forest.levels import subsets_holding
-from vimstab.forest.machine import Pointer, advanced, either
+from vimstab.forest.machine import Pointer, advanced, either, signed
 from vimstab.forest.node import Node, describe_node, gain_of, prediction
 from vimstab.forest.splitting import (
     ORDERED_LEVELS,
-    RANKS,
     SUBSETS,
     Split,
     best_split,
-    choose_position,
+    choose_cut,
     subset_key,
 )
 from vimstab.forest.workspace import Data, Search, Tree, class_of, row_of, weight_of
@@ -33,7 +30,7 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
         value = float(label)
         if data.n_classes == 0 or label != class_of(items[end - 1]):
             node = describe_node(data, search, advanced(items, start), end - start)
-            if (node.size if data.n_classes else node.weight) > data.nodesize:
+            if node.ceiling and (node.size if data.n_classes else node.weight) > data.nodesize:
                 key = next_word(search.stream)
                 split = best_split(data, search, node, key)
                 if split.score >= 0:
@@ -43,7 +40,8 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
                     )
                     tree.children[link] = n_splits
                     if split.form < ORDERED_LEVELS:
-                        n_left = _split_at_cut(data, search, tree, n_splits, node, split)
+                        cut = choose_cut(search, split, key)
+                        n_left = _split_at_cut(data, tree, n_splits, node, split.feature, cut)
                     else:
                         tree.cuts[n_splits], tree.level_starts[n_splits] = _NO_CUT, level_start
                         sides = advanced(tree.right_levels, level_start >> 3)
@@ -95,23 +93,18 @@ def _place_right(tree: Tree, left_end: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def _split_at_cut(
-    data: Data, search: Search, tree: Tree, number: int, node: Node, split: Split
-) -> int:
-    position = choose_position(search, split)
-    cut = either(split.form == RANKS, position, search.cuts[split.bank + position])
-    column, items = advanced(data.codes, split.feature * data.stride), node.items
-    n_left, below, above = 0, 0, _NO_CUT
+def _split_at_cut(data: Data, tree: Tree, number: int, node: Node, feature: int, cut: int) -> int:
+    column, items = advanced(data.codes, feature * data.stride), node.items
+    n_left, above = 0, _NO_CUT
     for at in range(node.size):
         item = items[at]
-        rank = np.int64(column[row_of(item)])
+        rank = signed(column[row_of(item)])
         goes_left = rank <= cut
         items[n_left] = items[node.size + at - n_left] = item
         n_left += goes_left
-        below = max(below, either(goes_left, rank, 0))
         above = min(above, either(goes_left, _NO_CUT, rank))
-    values = advanced(data.values, data.offsets[split.feature])
-    tree.cuts[number], tree.level_starts[number] = _rank_of_midpoint(values, below, above), 0
+    values = advanced(data.values, data.offsets[feature])
+    tree.cuts[number], tree.level_starts[number] = _rank_of_midpoint(values, cut, above), 0
     return n_left
 
 
@@ -132,12 +125,12 @@ def _split_levels(
     data: Data, search: Search, sides: Pointer, node: Node, split: Split, key: int
 ) -> int:
     """Set a bit in `sides` for each level that goes right, and partition the node."""
-    position = choose_position(search, split)
+    position = choose_cut(search, split, key)
     levels, n_levels = advanced(search.cuts, split.bank), -data.spans[split.feature]
     for byte in range((n_levels + 7) >> 3):
         sides[byte] = 0
     for at in range(split.span):
-        level, right = np.int64(levels[at]), np.int64(at > position)
+        level, right = signed(levels[at]), signed(at > position)
         if split.form == SUBSETS:
             holding = subsets_holding(at, split.span, position >> 3, subset_key(key, split.place))
             right = holding >> (position & 7) & 1
@@ -146,7 +139,7 @@ def _split_levels(
     n_left = right_weight = 0
     for at in range(node.size):
         item = items[at]
-        right = side_of(sides, np.int64(column[row_of(item)]))
+        right = side_of(sides, signed(column[row_of(item)]))
         items[n_left] = items[node.size + at - n_left] = item
         n_left += 1 - right
         right_weight += right * weight_of(item)
@@ -161,10 +154,10 @@ def _send_absent_levels(
 ) -> None:
     seen = search.bitmap
     for at in range(split.span):
-        level = np.int64(search.cuts[split.bank + at])
+        level = signed(search.cuts[split.bank + at])
         seen[level >> 6] |= 1 << (level & 63)
     for level in range(n_levels):
-        right = np.int64(next_below(search.stream, weight) < right_weight)
+        right = signed(next_below(search.stream, weight) < right_weight)
         sides[level >> 3] |= (right & ~(seen[level >> 6] >> (level & 63))) << (level & 7)
     for word in range((n_levels + 63) >> 6):
         seen[word] = 0
@@ -172,13 +165,13 @@ def _send_absent_levels(
 
 @inlined
 def side_of(sides: Pointer, bit: int) -> int:
-    return np.int64(sides[bit >> 3]) >> (bit & 7) & 1
+    return signed(sides[bit >> 3]) >> (bit & 7) & 1
 
 
 @inlined
 def goes_right(data: Data, tree: Tree, split: int, row: int) -> int:
-    rank = np.int64(data.codes[tree.column_starts[split] + row])
-    right = np.int64(rank > tree.cuts[split])
+    rank = signed(data.codes[tree.column_starts[split] + row])
+    right = signed(rank > tree.cuts[split])
     if data.has_levels:
         start = tree.level_starts[split]
         right |= side_of(tree.right_levels, either(start > 0, start + rank, 0))

@@ -17,7 +17,7 @@ Workspace = tuple[Data, Urn, Search, Tree, Walks, Grid, Tally]
 
 
 @kernel
-def grow_trees(workspace: Workspace, keys: tuple[int, int, int], start: int, stop: int) -> None:
+def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: int) -> None:
     data, urn, search = pointers(workspace[0]), pointers(workspace[1]), pointers(workspace[2])
     tree, walks = pointers(workspace[3]), pointers(workspace[4])
     grid, tally = pointers(workspace[5]), pointers(workspace[6])

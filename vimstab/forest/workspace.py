@@ -124,7 +124,7 @@ def class_of(item: int) -> int:
 
 def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
     """Starting on a cache line, with room for a vector past the end."""
-    array = np.zeros(size + 2 * _PADDING, dtype)
+    array: np.ndarray = np.zeros(size + 2 * _PADDING, dtype)
     return array[-array.ctypes.data % 64 // array.itemsize :]
 
 

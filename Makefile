@@ -1,0 +1,50 @@
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: serve test lint bench peers constraints
+
+serve: .venv/.installed
+	@exec $(BIN)/vimstab serve $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/python -c "import vimstab.forest; vimstab.forest.warm()"
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-dev peers
+	$(BIN)/python -m benchmarks.forest $(DATA) $(ARGS)
+	$(BIN)/python -m benchmarks.engine $(DATA)
+
+# The forests that ours is measured against. They stay out of .venv: none is a dependency.
+peers: .tools/r/bin/Rscript .tools/python/.installed
+
+.tools/r/bin/Rscript:
+	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-jsonlite
+
+.tools/compose/bin/docker-compose:
+	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge docker-compose
+
+.tools/python/.installed:
+	$(PYTHON) -m venv .tools/python
+	.tools/python/bin/pip install -q daal4py scikit-learn
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.installed
+
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt

@@ -1,0 +1,87 @@
+"""Forests merge exactly, and the measures follow from single trees as defined."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.forest.grown import forest, make_dataset
+from vimstab.forest import Scores, Streams, Sums, grow, merge, prepare, resolve_params
+
+EVERYTHING = {"mda", "mda_scaled", "mdg", "mda_conditional", "air", "oob", "mda_by_class"}
+
+
+def mixed_dataset(regression):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(150, 12)), rng.integers(14, size=150)])
+    y = X[:, 0] + X[:, 12] % 2 + rng.normal(size=150)
+    return make_dataset(X, y if regression else np.digitize(y, [0, 1]), [12], regression=regression)
+
+
+def grower(dataset, outputs=EVERYTHING):
+    training, params = prepare(dataset), resolve_params(dataset, outputs=outputs)
+    return lambda start, stop: grow(training, params, Streams.derive(7), start, stop)
+
+
+@settings(max_examples=10)
+@given(
+    st.booleans(), st.sets(st.integers(1, 399), min_size=3, max_size=3), st.permutations(range(4))
+)
+def test_a_forest_in_four_parts_has_the_bits_of_the_whole(regression, cuts, order):
+    trees, edges = grower(mixed_dataset(regression)), [0, *sorted(cuts), 400]
+    parts = [Sums.from_bytes(trees(edges[at], edges[at + 1]).to_bytes()) for at in order]
+    assert merge(parts).to_bytes() == trees(0, 400).to_bytes()
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_measures_are_the_stated_functions_of_single_trees(regression):
+    trees = grower(mixed_dataset(regression))
+    whole, singles = Scores(trees(0, 40)), [Scores(trees(at, at + 1)) for at in range(40)]
+    for name in "mdg", "air", "mda_conditional", "mda":
+        each = np.array([single.measure(name) for single in singles])
+        assert whole.measure(name) == pytest.approx(each.mean(axis=0))
+        assert whole.tree_variance(name) == pytest.approx(each.var(axis=0))
+    uses = np.sum([single.uses for single in singles], axis=0)
+    assert whole.measure("mda_per_use") == pytest.approx(each.sum(axis=0) / uses)
+    assert whole.measure("mda_scaled") == pytest.approx(each.mean(0) / np.sqrt(each.var(0) / 40))
+    assert singles[0].measure("mda_scaled") == pytest.approx(each[0])
+
+
+@pytest.mark.parametrize("name", ["mda", "mdg", "mda_conditional", "air"])
+def test_asking_for_more_changes_no_measure(name):
+    dataset = mixed_dataset(False)
+    alone, together = (Scores(grower(dataset, asked)(0, 30)) for asked in ({name}, EVERYTHING))
+    assert alone.measure(name).tolist() == together.measure(name).tolist()
+
+
+def test_each_stream_moves_only_what_it_should():
+    dataset = mixed_dataset(False)
+    base = Streams.derive(1)
+
+    def scores(**changed):
+        return Scores(
+            grow(prepare(dataset), resolve_params(dataset), base._replace(**changed), 0, 9)
+        )
+
+    assert scores(permutation=5).measure("mdg").tolist() == scores().measure("mdg").tolist()
+    assert scores(permutation=5).measure("mda").tolist() != scores().measure("mda").tolist()
+    for stream in "bagging", "candidates":
+        assert scores(**{stream: 5}).measure("mdg").tolist() != scores().measure("mdg").tolist()
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(2.0**-80, 0), (2.0**90, 0), (1, 2.0**30)])
+def test_regression_scores_follow_the_units_of_the_response(scale, shift):
+    rng = np.random.default_rng(2)
+    X, y = rng.normal(size=(80, 5)), rng.integers(1000, size=80).astype(float)
+    plain = forest(make_dataset(X, y, regression=True), 20)
+    moved = forest(make_dataset(X, y * scale + shift, regression=True), 20)
+    for name in "mda", "mdg":
+        assert (moved.measure(name) / scale**2).tolist() == plain.measure(name).tolist()
+    assert moved.measure("mda_scaled") == pytest.approx(plain.measure("mda_scaled"))
+
+
+def test_sums_of_the_first_format_still_open():
+    header = b'[1, [3, 2, ["mdg"], {"uses": 0, "mdg": 1}, 5, 8.0, 1.0], 4, [1, 0, 0]]\n'
+    sums = Sums.from_bytes(header + np.array([2, 3, 2**34, 0, 2**33, 0], "<i8").tobytes())
+    assert Scores(sums).measure("mdg").tolist() == [0, 0, 2]
+    assert Scores(sums).uses.tolist() == [0, 0, 3]
