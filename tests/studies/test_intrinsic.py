@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from tests.studies.making import feature, row, signal_data, study, table, warnings
 from vimstab import stability
@@ -95,3 +97,10 @@ def test_a_box_has_its_whiskers_and_notch_where_wang_draws_them():
     box = notched_box(np.array([1, 2, 3, 4, 5, 6, 7, 8, 100, np.nan]))
     assert (box.whisker_low, box.q1, box.median, box.q3, box.whisker_high) == (1, 3, 5, 7, 8)
     assert box.notch == pytest.approx((5 - 1.57 * 4 / 3, 5 + 1.57 * 4 / 3))
+
+
+@given(st.floats(-1, 2), st.lists(st.integers(0, 4), min_size=1, max_size=4))
+@example(0.5, [1, 3])
+def test_values_that_differ_only_by_rounding_still_make_a_box(value, steps):
+    box = notched_box(value + np.spacing(value) * np.array(steps))
+    assert box.whisker_low <= box.q1 <= box.median <= box.q3 <= box.whisker_high

@@ -145,10 +145,10 @@ def notched_box(values: np.ndarray) -> Box | None:
     within = rising[(rising >= q1 - 1.5 * spread) & (rising <= q3 + 1.5 * spread)]
     notch = 1.57 * spread / len(rising) ** 0.5
     return Box(
-        whisker_low=min(within[0], q1),
+        whisker_low=within.min(initial=q1),
         q1=q1,
         median=median,
         q3=q3,
-        whisker_high=max(within[-1], q3),
+        whisker_high=within.max(initial=q3),
         notch=(median - notch, median + notch),
     )

@@ -55,7 +55,8 @@ class Intrinsic(StudySpec):
             table.add("intrinsic", setting, table.rank(measure, matrix), all_pairs(self.runs))
             extra = mda_by_class(dataset, readoffs) if measure == "mda" and dataset.classes else {}
             features.append(measure_features(dataset, measure, matrix, self.select_k, extra=extra))
-        forecast, trees_needed = forecast_study(self, [run.scores for run in readoffs], table.rows)
+        runs = [run.scores for run in readoffs]
+        forecast, trees_needed = forecast_study(self, runs, table.rows, dataset)
         return build_summary(
             self.kind,
             dataset,
