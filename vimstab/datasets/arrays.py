@@ -56,7 +56,7 @@ def dataset_from_arrays(
     # Dropping it, as an upload does, would put the scores out of step with X's columns.
     for column, reason in features.identifiers.items():
         raise InputError(
-            f"Column {quoted(names[column])} looks like an identifier ({reason}). "
+            f"Column {quoted(names[column])} seems to identify samples ({reason}). "
             "Drop it from X, or list it in `categorical` if it is a feature."
         )
     codes = None if groups is None else _read_groups(_vector(groups, "groups", frame)[samples])
@@ -104,7 +104,9 @@ def _read_groups(groups: np.ndarray) -> np.ndarray:
 
 
 def _positions(wanted: Iterable[str | int] | None, names: list[str]) -> list[int]:
-    entries = [] if wanted is None else [wanted] if isinstance(wanted, str) else list(wanted)
+    entries: list[Any] = (
+        [wanted] if isinstance(wanted, str) else list(() if wanted is None else wanted)
+    )
     if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
         entries = np.flatnonzero(entries).tolist()
     by_name = {name: at for at, name in enumerate(names)} if entries else {}

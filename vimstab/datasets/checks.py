@@ -8,7 +8,8 @@ from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.errors import Notice
 
-RARE_CLASS_SIZE = 5
+_RARE_SIZE = 5
+_RARE_SHARE = 1 / 20  # of the largest class
 _FALSE_DISCOVERY_RATE = 0.05
 
 
@@ -17,17 +18,19 @@ def dataset_notices(dataset: Dataset) -> list[Notice]:
 
 
 def rare_class_notices(dataset: Dataset) -> list[Notice]:
+    largest = max(dataset.class_counts.values(), default=0)
     rare = [
         f"{quoted(name)} has {counted(count, 'sample')}"
         for name, count in dataset.class_counts.items()
-        if count < RARE_CLASS_SIZE
+        if count < max(_RARE_SIZE, _RARE_SHARE * largest)
     ]
     if not rare:
         return []
     more = f", and {len(rare) - 10} more classes are as rare" if len(rare) > 10 else ""
     message = (
         f"Class {'; class '.join(rare[:10])}{more}. Trees seldom both learn from and test on so "
-        "few, so features that mark a rare class may score near 0."
+        "few, so features that mark a rare class may score near 0. In a study, `forest.balance` "
+        "draws every class equally."
     )
     return [Notice("rare_class", message)]
 

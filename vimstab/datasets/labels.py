@@ -1,6 +1,7 @@
 """Labels and groups, read by the same rules from files and from arrays."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from vimstab.datasets.reading.words import number_text
 from vimstab.errors import InputError
 
 MOST_NUMBERED_CLASSES = 10
+_ZERO_PADDED = re.compile(r"0\d+")
 # A single letter, or pairs of alleles such as Aa, A/a and AaBb.
 _CASE_MAY_MATTER = re.compile(r"[a-z]|(([a-z])[/|_-]?\2[ ;]?)+")
 
@@ -42,7 +44,11 @@ def labels_from_texts(
     """`numbers` has each text's value, NaN where it is not a number. No label is missing."""
     is_text = np.isnan(numbers)
     if not is_text.any():
-        return labels_from_numbers(numbers, task)
+        labels = labels_from_numbers(numbers, task)
+        distinct = list(dict.fromkeys(texts))
+        if len(distinct) == len(labels.classes) and any(map(_ZERO_PADDED.fullmatch, distinct)):
+            return _classify(distinct, first_seen_codes(texts), {})
+        return labels
     measured = numbers[~is_text]
     mostly_measured = 2 * len(measured) >= len(texts) and not _are_classes(
         np.unique(measured), len(measured)
@@ -91,8 +97,9 @@ def _merge_spellings(counts: Counter[str], label_case: str | None) -> dict[str, 
     """Map each class's rarer spellings to its commonest."""
     spellings = defaultdict(list)
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        spellings[" ".join(text.casefold().split())].append(text)
-    merged = {}
+        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        spellings[key.removesuffix(".") or key].append(text)
+    merged: dict[str, str] = {}
     for key, (usual, *others) in spellings.items():
         if others and label_case is None and _CASE_MAY_MATTER.fullmatch(key):
             raise InputError(

@@ -25,7 +25,8 @@ _SPARSE_CELL = re.compile(rf"([0-9]{{1,9}})\s+({_QUOTED}|[^,}}]+)")
 def arff_table(text: TextFile, limits: ReadLimits) -> Table:
     stripped = ((number, line.replace(GAP, " ").strip()) for number, line in text.lines())
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
-    names, zeros, nominal = [], [], []
+    names: list[str] = []
+    zeros, nominal = [], []
     for number, line in lines:
         if line.lower().startswith("@data"):
             break

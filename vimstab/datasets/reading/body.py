@@ -12,6 +12,8 @@ from vimstab.datasets.reading.wording import counted, quoted
 from vimstab.datasets.reading.words import ANY_NUMBER, BELOW_DETECTION, FAILED_MEASUREMENT, MISSING
 from vimstab.errors import InputError
 
+ABOVE_HEADER = "above the header"
+_MOST_RECORDED = 100
 _TOTAL = re.compile(r"((grand|column) )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 # Only where rows are samples: MAX and SD can be features.
 _STATISTIC = re.compile(
@@ -25,20 +27,31 @@ class Body:
         self._grid, self._header, self._transposed = grid, header, transposed
         self._n_named = extent(grid.row(header))
         #: Why each other row was left out, by its position.
-        self.skipped = dict.fromkeys(range(header), "above the header")
-        if len(grid.lines) == len(grid):  # typed formats have no such rows
+        self.skipped = dict.fromkeys(range(header), ABOVE_HEADER)
+        if grid.is_text:
             self._skip_comments(options.comment_rows)
             self._skip_notes()
             self._skip_totals()
             if not transposed:
                 self._skip_units()
             self._check_widths()
+        if not len(self.rows):
+            raise InputError("The file has a header but no rows of data.")
 
     @property
     def rows(self) -> np.ndarray:
         is_data = np.arange(len(self._grid)) > self._header
         is_data[list(self.skipped)] = False
         return np.flatnonzero(is_data)
+
+    def facts(self, short_header: bool) -> dict[str, object]:
+        numbers, skipped = self._grid.line_numbers, sorted(self.skipped.items())[-_MOST_RECORDED:]
+        return {
+            "header_row": int(numbers[self._header]),
+            "short_header": short_header,
+            "n_skipped_rows": len(self.skipped),
+            "skipped_rows": [{"row": int(numbers[row]), "reason": why} for row, why in skipped],
+        }
 
     def _skip_comments(self, choice: str | None) -> None:
         grid, rows, full = self._grid, self.rows.tolist(), []
@@ -112,11 +125,17 @@ class Body:
         if len(rows) < 3:
             return
         later = grid.row(int(rows[len(rows) // 2]))[:2000]
-        numeric = [at for at, cell in enumerate(later) if ANY_NUMBER.fullmatch(cell)]
+        numeric = {at for at, cell in enumerate(later) if ANY_NUMBER.fullmatch(cell)}
         for row in rows[:3].tolist():
             cells = grid.row(row)
             words = filled([cells[at] for at in numeric])
             if len(words) < max(2, len(numeric) / 2) or any(map(_stands_for_a_number, words)):
+                break
+            # A class or a level that later rows have too marks a sample, however spoilt.
+            texts = [at for at in range(len(later)) if filled([cells[at]]) and at not in numeric][
+                :10
+            ]
+            if any(cells[at] in grid.column(at, rows[3:200]) for at in texts):
                 break
             self.skipped[row] = "units or notes under the header"
 

@@ -27,6 +27,9 @@ class Vocabulary:
     def __init__(self) -> None:
         self._ids = {"": 0}
 
+    def __len__(self) -> int:
+        return len(self._ids)
+
     def ids(self, words: Iterable[str]) -> np.ndarray:
         ids = self._ids
         return np.array([ids.setdefault(word, len(ids)) for word in words], np.int64)
@@ -50,7 +53,7 @@ class CellMatrix:
     _WIDENED = np.concatenate([np.arange(_NARROW + 1.0), box(np.arange(_NARROW, -1, -1))])
 
     def __init__(self, n_columns: int, n_samples: int) -> None:
-        self._cells = np.zeros((n_columns, n_samples), np.int16)
+        self._cells: np.ndarray = np.zeros((n_columns, n_samples), np.int16)
 
     def put(self, columns: slice, samples: slice, cells: np.ndarray) -> None:
         if self._cells.dtype == np.int16:

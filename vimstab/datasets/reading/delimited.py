@@ -10,7 +10,6 @@ from vimstab.datasets.reading.grid import BLANKS, GAP, Grid
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.text import TextFile
 from vimstab.datasets.reading.unpacking import check_shape
-from vimstab.datasets.reading.words import ANY_NUMBER
 from vimstab.errors import InputError
 
 Lines = Iterable[tuple[int, str]]
@@ -19,6 +18,7 @@ Lines = Iterable[tuple[int, str]]
 _SEPARATORS = "\t;,| "
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*[,;]*', re.IGNORECASE)
 _BADLY_SPLIT = re.compile(r'[\t;,"]|\d [-\d]')
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d.\u00a0]*,\d+([eE][-+]?\d+)?")
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 1 << 18
 
@@ -39,45 +39,50 @@ def read_delimited(text: TextFile, limits: ReadLimits, separator: str | None = N
 
 def split_lines(lines: Lines, separator: str, *, whole: bool = True) -> Iterator[tuple[int, str]]:
     """Each record, unquoted, with GAP between its cells. `whole` is False for a file's head."""
-    lines = iter(lines)
+    lines, record = iter(lines), ""
     for number, line in lines:
         if GAP in line:
             line = line.replace(GAP, " ")
         if separator == " ":
             line = line.strip()
-        if '"' in line and not (line[0] == "#" and line.count('"') % 2):
-            yield number, GAP.join(_unquote(number, line, lines, separator, whole))
+        if line.startswith(("#", "!")) and line.count('"') % 2:  # a comment never wraps
+            line = line.replace('"', "")
+        if '"' in line:
+            record = GAP.join(_unquote(number, line, lines, separator, whole, record))
         elif separator == " " and ("  " in line or "\t" in line):
-            yield number, GAP.join(line.split())
+            record = GAP.join(line.split())
         else:
-            yield number, line.replace(separator, GAP)
+            record = line.replace(separator, GAP)
+        yield number, record
 
 
 def _unquote(
-    number: int, line: str, lines: Iterator[tuple[int, str]], separator: str, whole: bool
+    number: int,
+    line: str,
+    lines: Iterator[tuple[int, str]],
+    separator: str,
+    whole: bool,
+    previous: str,
 ) -> list[str]:
-    unclosed = InputError(f"A quotation mark on line {number} is never closed.")
+    def unclosed() -> InputError:
+        return InputError(f"A quotation mark on line {number} is never closed.")
 
     def continued() -> Iterator[str]:
         yield line + "\n"
         for _, more in lines:
             # A name may wrap, but a whole row inside quotes means that they were left open.
-            if whole and number > 1 and '"' not in more and _is_a_row(more, line, separator):
-                raise unclosed
+            if whole and '"' not in more and more.count(separator) >= previous.count(GAP) > 0:
+                raise unclosed()
             yield more.replace(GAP, " ") + "\n"
         if whole:
-            raise unclosed
+            raise unclosed()
 
     try:
         return next(csv.reader(continued(), delimiter=separator, skipinitialspace=True))
     except (csv.Error, ValueError):
         if whole:
-            raise unclosed from None
+            raise unclosed() from None
         return [line]
-
-
-def _is_a_row(line: str, like: str, separator: str) -> bool:
-    return line.count(separator) >= max(like.count(separator), 2)
 
 
 def _head(lines: Lines) -> list[tuple[int, str]]:
@@ -108,9 +113,7 @@ def _choose_separator(head: list[tuple[int, str]]) -> str:
             return 0
         cells = [cell.strip() for line in even[-5:] for cell in line.split(GAP, 200)[:200]]
         clean = sum(
-            not _BADLY_SPLIT.search(cell) or bool(ANY_NUMBER.fullmatch(cell) and cell[-1] != ",")
-            for cell in cells
-            if cell.count(",") < 3 or not ANY_NUMBER.fullmatch(cell)
+            not _BADLY_SPLIT.search(cell) or bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells
         )
         return len(even) * (0.2 + clean / len(cells)) * (0.7 if separator == " " else 1)
 

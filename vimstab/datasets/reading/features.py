@@ -12,7 +12,7 @@ from vimstab.datasets.reading import identifiers
 from vimstab.datasets.reading.cells import Cells, unbox
 from vimstab.datasets.reading.stray import looks_measured
 from vimstab.datasets.reading.wording import quoted
-from vimstab.datasets.reading.words import MISSING, Markers, number_text
+from vimstab.datasets.reading.words import DATE, MISSING, Markers, number_text
 from vimstab.errors import InputError
 
 _TRUTH = {"false": 0.0, "true": 1.0}
@@ -117,22 +117,27 @@ class Features:
         is_number = ~np.isnan(distinct) & ~np.isin(distinct, self._rules.missing.numbers)
         meanings = self._meanings[np.where(np.isnan(distinct), unbox(distinct), 0)]
         is_text = np.isnan(distinct) & (meanings == _TEXT)
-        is_below = np.isnan(distinct) & (meanings == _BELOW)
+        declared = column in self._declared
+        if declared or (is_text.any() and not is_number.any()):  # "<50" is then a level
+            is_text = np.isnan(distinct) & (meanings != _ABSENT)
         words = [self._cells.words[word] for word in unbox(distinct[is_text]).tolist()]
         numbers = distinct[is_number]
         n_text, n_numbers = int(counts[is_text].sum()), int(counts[is_number].sum())
 
-        declared = column in self._declared
-        measured = not declared and (is_below.any() or looks_measured(words))
-        if column not in self._protected and not measured:
-            reason = self._why_identifier(column, len(words), n_text, numbers, n_numbers)
+        measured = not declared and looks_measured(words)
+        if column not in self._protected and (column in self._named or not measured):
+            reason = self._why_identifier(column, words, numbers, n_text + n_numbers)
             if reason:
                 self.identifiers[column] = reason
                 return
         if not declared and not words:
             return
         if not declared and (measured or n_numbers):
-            sample = int(np.isin(cells.view(np.uint64), bits[is_text]).argmax())
+            sample = int(
+                np.isin(
+                    cells.view(np.uint64), bits[np.isnan(distinct) & (meanings == _TEXT)]
+                ).argmax()
+            )
             word = self._cells.words[unbox(cells[sample : sample + 1])[0]]
             raise self._stray(word, column, sample)
 
@@ -149,20 +154,19 @@ class Features:
         self._recodings[column] = bits, recoded
 
     def _why_identifier(
-        self, column: int, n_words: int, n_text: int, numbers: np.ndarray, n_numbers: int
+        self, column: int, words: list[str], numbers: np.ndarray, n_filled: int
     ) -> str | None:
-        n_distinct, n_filled = n_words + len(numbers), n_text + n_numbers
-        if (numbers != np.floor(numbers)).any() or not (n_text or self._rules.numbers_can_identify):
+        n_distinct, whole = len(words) + len(numbers), bool((numbers == np.floor(numbers)).all())
+        if not (words or self._rules.numbers_can_identify):
             return None
-        if n_words > len(numbers) and identifiers.text_identifies(
-            n_distinct, n_filled, self._cells.n_samples
-        ):
-            return (
-                f"text that differs in {'every' if n_distinct == n_filled else 'nearly every'} row"
-            )
-        if column in self._named and identifiers.name_fits(
-            self.names[column], n_distinct, n_filled
-        ):
+        # They are spelt in too many ways to give one result, and mark batches, not biology.
+        if words and not len(numbers) and all(map(DATE.fullmatch, words)):
+            return identifiers.DATES
+        is_text = whole and len(words) > len(numbers)
+        if is_text and identifiers.text_identifies(n_distinct, n_filled, self._cells.n_samples):
+            return f"text that differs in {'' if n_distinct == n_filled else 'nearly '}every row"
+        name = self.names[column]
+        if column in self._named and identifiers.name_fits(name, n_distinct, n_filled, whole):
             return "named as an identifier"
         return None
 
@@ -175,7 +179,7 @@ class Features:
             for at in np.flatnonzero(is_recoded[part]):
                 bits, codes = self._recodings[columns[at]]
                 recoded[at] = codes[np.searchsorted(bits, block[at].view(np.uint64))]
-                block[at] = np.inf  # matches no marker
+                block[at] = np.nan
             self._apply_markers(block)
             for at, codes in recoded.items():
                 block[at] = codes

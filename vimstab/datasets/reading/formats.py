@@ -11,10 +11,12 @@ from vimstab.datasets.reading.arff import ARFF_OPENING, arff_table
 from vimstab.datasets.reading.delimited import read_delimited
 from vimstab.datasets.reading.grid import Grid
 from vimstab.datasets.reading.head import Head
-from vimstab.datasets.reading.layout import find_label, table_by_count, table_by_label
+from vimstab.datasets.reading.label_search import find_label
+from vimstab.datasets.reading.layout import table_by_count, table_by_label
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.parquet import ParquetGrid
-from vimstab.datasets.reading.sheet import Columns, sheet_columns, table_by_identifiers
+from vimstab.datasets.reading.sample_ids import Sheet
+from vimstab.datasets.reading.sheet import as_sheet, table_by_identifiers
 from vimstab.datasets.reading.table import Table
 from vimstab.datasets.reading.text import TextFile
 from vimstab.datasets.reading.unpacking import opening_bytes, unpacked
@@ -26,7 +28,7 @@ def load_table(
     file: Path,
     options: ReadOptions,
     limits: ReadLimits,
-    sheet: Columns | None,
+    sheet: Sheet | None,
     cls: list[str] | None,
 ) -> Table:
     with unpacked(file, limits) as (path, compression):
@@ -43,6 +45,11 @@ def load_table(
     if isinstance(loaded, ParquetGrid) and not table.transposed:
         declared = set(loaded.categorical)
         table.categorical = [at for at, column in enumerate(table.variables) if column in declared]
+    if not table.names and table.grid.facts["format"] == "geo_series_matrix":
+        raise InputError(
+            "The series matrix holds no measurements, as is usual for sequencing. Send the series' "
+            "supplementary table of counts as `file`, and the matrix as `samples`."
+        )
     if cls:
         genomics.add_cls_labels(table, cls, options.label or "class")
     table.grid.facts["compression"] = compression
@@ -51,16 +58,16 @@ def load_table(
 
 def load_sheet(
     path: Path, options: ReadOptions, limits: ReadLimits
-) -> tuple[Columns, dict[str, Any]]:
+) -> tuple[Sheet, dict[str, Any]]:
     """The columns of an unpacked sample sheet, and how it was read."""
     loaded = _load(path, options, limits, options.samples_sheet, options.label, "samples_sheet")
     if isinstance(loaded, Table):
-        return loaded.annotations or sheet_columns(loaded), loaded.grid.facts
+        return loaded.annotations or as_sheet(loaded), loaded.grid.facts
     head = Head(loaded)
     own = ReadOptions(label=options.label, comment_rows=options.comment_rows)
     if not (own.label and find_label(head, own)):  # the label may be in the data
         own = own.model_copy(update={"label": None})
-    return sheet_columns(table_by_label(head, own)), loaded.facts
+    return as_sheet(table_by_label(head, own)), loaded.facts
 
 
 def load_cls(path: Path, options: ReadOptions) -> list[str] | None:
@@ -93,7 +100,7 @@ def _load(
         return read_workbook(path, limits, worksheet, label, option)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
-            "The file is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one."
+            "The file is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."
         )
     if worksheet is not None:
         raise InputError(f"`{option}` names a worksheet, but the file is not an xlsx workbook.")

@@ -74,6 +74,11 @@ def as_texts(objects: np.ndarray) -> list[str]:
 
 
 def _parse(objects: np.ndarray, style: "NumberStyle | None", vocabulary: Vocabulary) -> np.ndarray:
+    if objects.dtype == object and set(map(type, objects.flat)) <= {int, float}:
+        numbers = objects.astype(np.float64)
+        if np.isfinite(numbers).all():
+            return numbers
+
     import polars as pl
 
     from vimstab.datasets.reading.numbers import NumberStyle, parse_cells

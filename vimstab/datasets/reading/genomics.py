@@ -50,16 +50,11 @@ def geo_table(grid: Grid, options: ReadOptions) -> Table:
         next((row for row, text in enumerate(openings) if text.startswith(mark)), None)
         for mark in ("!series_matrix_table_begin", "!series_matrix_table_end")
     )
-    if begin is None or end is None:
+    if begin is None or end is None or end < begin + 2:
         raise InputError(
             "The series matrix is cut short: its table's begin or end line is missing."
         )
-    if end - begin < 3:
-        raise InputError(
-            "The series matrix holds no measurements, as is usual for sequencing. Send the "
-            "series' supplementary table of counts instead."
-        )
-    rows = Body(grid, begin + 1, True, options).rows
+    rows = Body(grid, begin + 1, True, options).rows if end > begin + 2 else np.zeros(0, int)
     table = _features_in_rows(grid, begin + 1, rows[rows < end], 1, options)
     for row in range(begin):
         if openings[row].startswith("!sample_"):

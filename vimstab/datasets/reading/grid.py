@@ -10,15 +10,17 @@ from vimstab.datasets.reading.cells import CellMatrix, Cells, Vocabulary
 from vimstab.datasets.reading.numbers import NumberStyle, parse_cells
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.unpacking import check_shape
+from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import tidy
-from vimstab.errors import InputError
+from vimstab.errors import InputError, TooLargeError
 
 #: Stands between the cells of a line, whatever the file used. It is ASCII's unit separator.
 GAP = "\x1f"
-BLANKS = GAP + " \t\u00a0\ufeff\x00\x1a"
+BLANKS = GAP + " \t\u00a0\ufeff\x1a"
 _BATCH_CELLS = 1 << 19
 _SAMPLE_CELLS = 20_000
 _SAMPLE_ROWS = 40
+_MOST_WORDS = 2_000_000
 
 
 class Grid:
@@ -27,13 +29,17 @@ class Grid:
     Empty rows are left out; `line_numbers` has the others' places in the file.
     """
 
+    #: False where the format leaves no room for titles, notes or ragged rows.
+    is_text = True
+
     def __init__(
         self, records: Iterable[tuple[int, str]], limits: ReadLimits, facts: dict[str, Any]
     ) -> None:
         #: How the file was read, for the record.
         self.facts = facts
         self.lines: list[str] = []
-        numbers, widths = [], []
+        numbers: list[int] = []
+        widths: list[int] = []
         self.width = most_rows = 0
         for number, line in records:
             if line[:1] in BLANKS and not line.strip(BLANKS):
@@ -87,6 +93,12 @@ class Grid:
             part = slice(start, start + step)
             batch = parse_cells(self._texts(rows[part], columns), style, vocabulary)
             batch = batch.reshape(-1, len(columns))
+            if len(vocabulary) > _MOST_WORDS + 4 * shape[1]:
+                raise TooLargeError(
+                    f"The table holds over {_MOST_WORDS:,} different texts, such as "
+                    f"{quoted(vocabulary.words[-1])}. Measurements must be plain numbers; check "
+                    "`decimal`, and list columns of remarks in `ignore`."
+                )
             if transposed:
                 matrix.put(part, slice(None), batch)
             else:

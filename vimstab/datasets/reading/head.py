@@ -47,16 +47,18 @@ def first_filled(cells: Sequence[str]) -> int:
 class Head:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        #: The commonest number of fields in a row that has several.
-        self.usual_width = grid.width - int(
-            np.bincount(grid.widths, grid.widths > 1)[::-1].argmax()
-        )
+        # Of opening comments, only the last could be a header.
+        plain = (row for row, line in enumerate(grid.lines) if not line.startswith("#"))
+        start = max(next(plain, 0) - 1, 0)
+        widths = grid.widths[start:]
+        #: The commonest number of fields in a row that has several; the larger, in a tie.
+        self.usual_width = int(widths.max() - np.bincount(widths, widths > 1)[::-1].argmax())
         #: Each row by its position. Titles of any length do not use up the allowance.
         self.rows: dict[int, list[str]] = {}
         self.fills: dict[int, int] = {}
         n_cells = 0
-        wide_enough = np.flatnonzero(2 * grid.widths >= self.usual_width)[:_MOST_ROWS].tolist()
-        for row in wide_enough:
+        wide_enough = start + np.flatnonzero(2 * widths >= self.usual_width)[:_MOST_ROWS]
+        for row in wide_enough.tolist():
             cells = self.rows[row] = grid.row(row)
             self.fills[row] = len(cells) - cells.count("")
             n_cells += self.fills[row]
@@ -96,6 +98,11 @@ class Head:
     def below(self, row: int, column: int, most: int = 1000) -> list[str]:
         most = min(most, max(50, 20_000_000 // self.grid.width))
         return self.grid.column(column, np.arange(row + 1, min(row + 1 + most, len(self.grid))))
+
+    def unlike(self, row: int) -> np.ndarray:
+        """The later rows of the head, but for copies of this one and the row just under it."""
+        later = [at for at, cells in self.rows.items() if at > row + 1 and cells != self.rows[row]]
+        return np.array(later, int)
 
     def align_short_header(self, header: int) -> bool:
         """R's write.table gives row names no heading, which leaves the header one field short."""

@@ -21,6 +21,7 @@ _SHORTEST_RUN = 5
 _NARROW_TABLE = 100
 _GLANCE = 12
 
+DATES = "dates"
 RUNNING = "a running number"
 SHUFFLED = "a running number, in another order"
 #: Either an identifier or a measurement that the file was sorted by.
@@ -35,10 +36,12 @@ def named_as_identifiers(names: list[str]) -> list[int]:
     ]
 
 
-def name_fits(name: str, n_distinct: int, n_filled: int) -> bool:
-    """Whether a column named like an identifier varies enough to be one, unlike `site_id`."""
-    least_share = 0.1 if _NAMES_SAMPLES.fullmatch(name) else 0.6
-    return n_distinct > 2 and n_distinct > least_share * n_filled
+def name_fits(name: str, n_distinct: int, n_filled: int, whole: bool) -> bool:
+    """Whether a column named like an identifier can be one, unlike a `site_id` or a `specimen`."""
+    if not _NAMES_SAMPLES.fullmatch(name):
+        return whole and n_distinct > max(2, 0.75 * n_filled)
+    # FID, with decimals, is a detector's signal.
+    return (whole or len(name) != 3) and n_distinct > min(5, max(2, 0.4 * n_filled))
 
 
 def text_identifies(n_distinct: int, n_filled: int, n_samples: int) -> bool:
@@ -52,14 +55,17 @@ def counting_columns(block: np.ndarray, columns: np.ndarray, n_columns: int) -> 
     if n_samples < _SHORTEST_RUN:
         return {}
     # A glance at the first cells clears nearly every column.
-    opening = np.sort(block[:, :_GLANCE], axis=1)
-    n_distinct = 1 + (np.diff(opening, axis=1) > 0).sum(axis=1)
-    suspect = (n_distinct >= 0.75 * opening.shape[1]) & (opening == np.floor(opening)).all(axis=1)
+    opening = block[:, :_GLANCE]
+    steps = np.diff(opening, axis=1)
+    suspect = (np.abs(np.sign(steps).sum(axis=1)) >= steps.shape[1] - 4) | (
+        (np.ptp(opening, axis=1) < n_samples) & (steps != 0).all(axis=1)
+    )
+    suspect &= (opening == np.floor(opening)).all(axis=1)
     if n_samples < _SURE_RUN and n_columns > _NARROW_TABLE:
         suspect &= columns == 0
     cells, columns = block[suspect], columns[suspect]
     steps = np.diff(cells, axis=1)
-    steps *= np.sign(steps.sum(axis=1, keepdims=True))
+    steps *= np.sign(np.sign(steps).sum(axis=1, keepdims=True))
     by_one = (steps == 1).mean(axis=1)
     rising = (steps > 0).all(axis=1) & (n_samples >= _SURE_RUN)
     spanning = (np.ptp(cells, axis=1) == n_samples - 1) & (n_samples >= _SURE_RUN)

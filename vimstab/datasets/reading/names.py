@@ -49,16 +49,19 @@ def find_listed(entries: Sequence[str], names: Sequence[str], option: str) -> se
     return found
 
 
+def nearest(wanted: str, names: list[str]) -> list[str]:
+    if len(names) > _MOST_COMPARED:  # labels stand near one end
+        names = names[: _MOST_COMPARED // 2] + names[-_MOST_COMPARED // 2 :]
+    by_key = {folded(name[:100]): name for name in names}
+    return [by_key[key] for key in difflib.get_close_matches(folded(wanted[:100]), by_key, n=3)]
+
+
 def no_such_name(
     wanted: str, names: Sequence[str], option: str, noun: str = "column"
 ) -> InputError:
     named = [name for name in dict.fromkeys(names) if name]
-    if len(named) > _MOST_COMPARED:  # labels stand near one end
-        named = named[: _MOST_COMPARED // 2] + named[-_MOST_COMPARED // 2 :]
-    by_key = {folded(name[:100]): name for name in named}
-    nearest = difflib.get_close_matches(folded(wanted[:100]), by_key, n=3)
-    if nearest:
-        hint = f"Did you mean {listed(by_key[key] for key in nearest)}?"
+    if suggestions := nearest(wanted, named):
+        hint = f"Did you mean {listed(suggestions)}?"
     elif len(named) <= 12:
         hint = f"The {noun}s are {listed(named, 12)}."
     else:

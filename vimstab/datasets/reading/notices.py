@@ -9,6 +9,7 @@ import numpy as np
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.labels import MOST_NUMBERED_CLASSES
+from vimstab.datasets.reading.body import ABOVE_HEADER
 from vimstab.datasets.reading.table import Table
 from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.datasets.reading.words import MISSING
@@ -47,6 +48,22 @@ def identical_samples(dataset: Dataset, table: Table) -> Iterator[Notice]:
         f"{len(samples):,} samples are identical to another in every feature, such as "
         f"{table.sample_place(first)} and {table.sample_place(second)}. {_USE_GROUP}",
     )
+
+
+def about_what_was_left_out(table: Table, dates: list[str]) -> Iterator[Notice]:
+    skipped = [
+        f"row {entry['row']}, {entry['reason']}"
+        for entry in table.facts.get("skipped_rows", [])
+        if entry["reason"] != ABOVE_HEADER
+    ]
+    if skipped:
+        yield Notice("skipped_rows", f"Left out as not data: {listed(skipped)}.")
+    if dates:
+        yield Notice(
+            "dates_left_out",
+            f"Dates are not features: {listed(dates)}. To rank them as batches, list them in "
+            "`categorical`.",
+        )
 
 
 def about_features(dataset: Dataset, renamed: dict[str, str]) -> Iterator[Notice]:

@@ -19,9 +19,10 @@ from vimstab.errors import InputError
 
 
 class ParquetGrid(Grid):
+    is_text = False
+
     def __init__(self, path: Path, limits: ReadLimits) -> None:
-        errors = pl.exceptions.PolarsError, pl.exceptions.PanicException
-        with refusing_damage("Parquet file", *errors):
+        with refusing_damage("Parquet file", pl.exceptions.PolarsError):
             self._frame = _load(path, limits)
         header = GAP.join(name.replace(GAP, " ") for name in self._frame.columns)
         super().__init__([(0, header)], limits, {"format": "parquet"})

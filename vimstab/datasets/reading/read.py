@@ -10,6 +10,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading import notices
 from vimstab.datasets.reading.features import ColumnRules, Features
 from vimstab.datasets.reading.formats import blaming_the_sheet, load_cls, load_sheet, load_table
+from vimstab.datasets.reading.identifiers import DATES
 from vimstab.datasets.reading.names import matching
 from vimstab.datasets.reading.numbers import NumberStyle, infer_style
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
@@ -62,6 +63,8 @@ def read_dataset(
     kept = np.delete(variables, list(features.identifiers))[dataset.source_positions].tolist()
     sources = (table.names[variable] for variable in kept)
     renamed = {new: old for new, old in zip(dataset.features, sources, strict=True) if new != old}
+    dates = [features.names[at] for at, why in features.identifiers.items() if why == DATES]
+    warnings += notices.about_what_was_left_out(table, dates)
     warnings += notices.about_features(dataset, renamed)
     warnings += notices.identical_samples(dataset, table) if group is None else []
     warnings += notices.about_inferred_task(dataset) if options.task is None else []
@@ -78,6 +81,7 @@ def read_dataset(
         "group": group,
         "id_column": next(iter(identifiers), None),
         "identifiers": dict(list(identifiers.items())[:_MOST_LISTED]),
+        "dates": dates[:_MOST_LISTED],
         "ignored": roles.ignored,
         "n_categorical": len(dataset.levels),
         "categorical": [dataset.features[at] for at in list(dataset.levels)[:_MOST_LISTED]],
@@ -94,7 +98,7 @@ def _load(
     file: Path, options: ReadOptions, samples: Path | None, limits: ReadLimits
 ) -> tuple[Table, Roles, list[Notice]]:
     """The data's table, with whatever the sample sheet says of its samples."""
-    sheet, facts, cls = None, {}, None
+    sheet = cls = None
     if samples or options.samples_sheet:
         with blaming_the_sheet(), unpacked(samples or file, limits) as (path, _):
             cls = load_cls(path, options)
@@ -106,10 +110,7 @@ def _load(
     if sheet:
         warnings = join(table, sheet, options)
         table.facts["sample_sheet"] |= facts
-    in_header = options.id_column and matching(
-        options.id_column, [table.facts.get("feature_names", "")]
-    )
-    if options.id_column and not sheet and not in_header:
+    if options.id_column and not sheet and not matching(options.id_column, [table.feature_names]):
         table.id_name = roles.take(options.id_column, "id_column")
     elif sheet and table.id_name:
         roles.take(table.id_name, "id_column")
@@ -143,8 +144,9 @@ def _identifiers(
         reasons[table.id_name] = "it names the samples"
         texts[table.id_name] = table.annotations[table.id_name]
     for column, reason in sorted(features.identifiers.items()):
-        reasons[features.names[column]] = reason
-        if len(texts) < 5:
+        if reason != DATES:
+            reasons[features.names[column]] = reason
+        if reason != DATES and len(texts) < 5:
             texts[features.names[column]] = table.texts(int(variables[column]))
     for name in texts if warn else ():
         warnings += notices.repeated_identifiers(name, texts[name])

@@ -22,16 +22,12 @@ class Roles:
         annotations = list(table.annotations)
         names = annotations + table.names
         noun = "row" if table.transposed and len(annotations) < 2 else "column"
-        # A sheet's "Class" is meant sooner than a feature's "class"; neither stays a feature.
         in_sheet = matching(wanted, annotations)
         name = names[find_names(wanted, annotations if in_sheet else names, option, noun)[0]]
         variables = [at for at, other in enumerate(table.names) if other == name]
         if in_sheet:
-            variables = variables or [
-                at
-                for at in matching(wanted, table.names)
-                if table.texts(at) == table.annotations[name]
-            ]
+            # The data's own "class" beside a sheet's "Class" would give the answer away.
+            variables = variables or matching(name, table.names)
         else:
             copies = [table.texts(at) for at in variables[:10]]
             if any(texts != copies[0] for texts in copies):

@@ -1,91 +1,84 @@
 """Joining a sample sheet to the data, by identifier and never by position."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.datasets.reading.head import Head, counts_from_one, distinct_share, number_share
+from vimstab.datasets.reading.head import Head, number_share
 from vimstab.datasets.reading.identifiers import named_as_identifiers
-from vimstab.datasets.reading.layout import features_in_rows, samples_in_rows
+from vimstab.datasets.reading.layout import samples_in_rows
 from vimstab.datasets.reading.names import find_names, matching
 from vimstab.datasets.reading.options import ReadOptions
-from vimstab.datasets.reading.table import ROW_NAMES, Table
+from vimstab.datasets.reading.sample_ids import Match, Sheet, SheetIndex, is_key
+from vimstab.datasets.reading.table import Table
+from vimstab.datasets.reading.transposed import features_in_rows
 from vimstab.datasets.reading.wording import counted, listed, quoted
-from vimstab.datasets.reading.words import MISSING, folded, number_text
+from vimstab.datasets.reading.words import MISSING
 from vimstab.errors import InputError, Notice
 
-Columns = dict[str, list[str]]
 _MOST_SHEET_COLUMNS = 2000
 _LEADING_COLUMNS = 4
-# What R's make.names, a spreadsheet or a pipeline's file names do to an identifier.
-_MANGLING = re.compile(r"^x(?=\d)|^.*/(?=.*\.(bam|cel)$)|\.(bam|cel|cel\.gz|mzml|raw)$")
+_MOST_ANNOTATION_COLUMNS = 40
+_MOST_RECORDED = 1000
 
 
-class Match(NamedTuple):
-    #: Text beats numbers, which also agree by chance; then the more complete match wins.
-    quality: tuple[bool, float]
-    sheet_column: str
-    #: For each identifier in the data, its row of the sheet, or -1.
-    rows: list[int]
-
-
-def sheet_columns(sheet: Table) -> Columns:
-    if len(sheet.names) > _MOST_SHEET_COLUMNS:
+def as_sheet(table: Table) -> Sheet:
+    if len(table.names) > _MOST_SHEET_COLUMNS:
         raise InputError(
             f"It has over {_MOST_SHEET_COLUMNS:,} columns. Were `file` and `samples` swapped?"
         )
-    columns = dict(sheet.annotations)
-    for at, name in enumerate(sheet.names):
-        texts = sheet.texts(at)
-        columns[name if columns.get(name, texts) == texts else f"{name} #{at + 1}"] = texts
-    return columns
+    sheet = dict(table.annotations)
+    for at, name in enumerate(table.names):
+        texts = table.texts(at)
+        sheet[name if sheet.get(name, texts) == texts else f"{name} #{at + 1}"] = texts
+    return sheet
 
 
-def table_by_identifiers(head: Head, sheet: Columns, options: ReadOptions) -> Table:
+def table_by_identifiers(head: Head, sheet: Sheet, options: ReadOptions) -> Table:
     """The sheet's identifiers stand either along the header or down a column."""
-    header, keys = head.likely_header, _key_columns(sheet, options)
-    layout, across = options.layout, []
-    if layout != "samples_in_rows":
-        near = [row for row in head.rows if row <= header + 5 and head.is_full(row, 0.5)]
-        across = [
-            (match.quality, -row)
-            for row in near
-            if row == header or number_share(head.rows[row]) < 0.5
-            for match in _matches([cell for cell in head.rows[row] if cell], keys)
-        ]
-    if layout is None and across:
-        rows = np.arange(header + 1, len(head.grid))
+    header, index = head.likely_header, SheetIndex(sheet, options.id_column)
+    if options.layout == "samples_in_rows":
+        return samples_in_rows(head, header, options)
+    across = [
+        (match, row, ids)
+        for row, cells in head.rows.items()
+        if row == header or (row <= header + 5 and number_share(cells) < 0.5)
+        for ids in [[cell for cell in cells if cell]]
+        for match in index.matches(ids)
+    ]
+    if not across:
+        lay_out = features_in_rows if options.layout else samples_in_rows
+        return lay_out(head, header, options)
+    best, row, ids = max(across, key=lambda found: found[0].quality)
+    if options.layout is None:
+        n_judged = 2 * len(sheet[best.sheet_column]) + 1000
+        columns = range(min(_LEADING_COLUMNS, head.grid.width))
         down = [
-            match.quality
-            for column in range(min(_LEADING_COLUMNS, head.grid.width))
-            for match in _matches(head.grid.column(column, rows), keys)
+            m.quality for at in columns for m in index.matches(head.below(header, at, n_judged))
         ]
-        best_across, best_down = max(across)[0], max(down, default=(False, 0.0))
-        if best_across[0] == best_down[0] and min(best_across[1], best_down[1]) > 0.5:
+        is_text, share = max(down, default=(False, 0.0))
+        if is_text == best.quality[0] and min(share, best.quality[1]) > 0.5:
             raise InputError(
                 "The sample sheet's identifiers match both the header and the first columns. "
                 "Set `layout` to samples_in_rows or features_in_rows."
             )
-        layout = "features_in_rows" if best_across > best_down else None
-    if layout == "features_in_rows":
-        return features_in_rows(head, -max(across)[1] if across else header, options)
-    return samples_in_rows(head, header, options)
+        if (is_text, share) > best.quality:
+            return samples_in_rows(head, header, options)
+    matched = {id_ for id_, sheet_row in zip(ids, best.rows, strict=True) if sheet_row >= 0}
+    return features_in_rows(head, row, options, sample_names=matched)
 
 
-def join(table: Table, sheet: Columns, options: ReadOptions) -> list[Notice]:
+def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     """Give `table` the sheet's columns as annotations, and keep the samples that the sheet has."""
     name, ids, match = _best_match(table, sheet, options)
     rows, sheet_ids = np.array(match.rows), sheet[match.sheet_column]
     _check_repeats(sheet, match.sheet_column, options)
     found = rows >= 0
-    matched = {sheet_ids[row] for row in rows[found].tolist()}
-    only_sheet = [id_ for id_ in dict.fromkeys(sheet_ids) if id_ not in matched and id_]
+    matched = {sheet_ids[row] for row in rows[found].tolist()} | {*options.ignore, ""}
+    only_sheet = [id_ for id_ in dict.fromkeys(sheet_ids) if id_ not in matched]
     only_data = [ids[at] for at in np.flatnonzero(~found)]
     # Columns before the first sample, such as gene symbols and lengths, describe the features.
-    leading = min(int(found.argmax()), 40) if table.transposed else 0
+    leading = min(int(found.argmax()), _MOST_ANNOTATION_COLUMNS) if table.transposed else 0
     in_data = f"In the data but not in the sample sheet: {listed(only_data, 20)}."
     in_sheet = f"In the sample sheet but not in the data: {listed(only_sheet, 20)}."
     if only_sheet and len(only_data) > leading:
@@ -101,107 +94,75 @@ def join(table: Table, sheet: Columns, options: ReadOptions) -> list[Notice]:
     table.facts["sample_sheet"] = {
         "id_column": match.sheet_column,
         "n_matched": int(found.sum()),
-        "only_in_data": only_data[:1000],
-        "only_in_sheet": only_sheet[:1000],
+        "only_in_data": only_data[:_MOST_RECORDED],
+        "only_in_sheet": only_sheet[:_MOST_RECORDED],
     }
-    notices = []
-    if only_data:
-        left_out = counted(len(only_data), "column" if table.transposed else "row")
-        notices.append(Notice("unmatched_samples", f"Left out {left_out}. {in_data}"))
-    if only_sheet:
-        notices.append(Notice("unmatched_samples", in_sheet))
-    return notices
-
-
-def _key_columns(sheet: Columns, options: ReadOptions) -> Columns:
-    names = list(sheet)
-    if options.id_column and (found := matching(options.id_column, names)):
-        return {names[found[0]]: sheet[names[found[0]]]}
-    return {
-        name: texts
-        for name, texts in sheet.items()
-        if distinct_share(texts) >= 0.5 and not (name == ROW_NAMES and counts_from_one(texts))
-    }
+    left_out = counted(len(only_data), "column" if table.transposed else "row")
+    messages = [f"Left out {left_out}. {in_data}"] * bool(only_data) + [in_sheet] * bool(only_sheet)
+    return [Notice("unmatched_samples", message) for message in messages]
 
 
 def _id_candidates(
-    table: Table, sheet: Columns, options: ReadOptions
+    table: Table, sheet: Sheet, options: ReadOptions
 ) -> Iterator[tuple[str, list[str]]]:
-    names = [*table.annotations, *table.names]
-    if options.id_column and (found := matching(options.id_column, names)):
-        wanted = found[:1]
-    else:
-        if options.id_column and not table.transposed:
-            find_names(options.id_column, [*names, *sheet], "id_column")
-        wanted = list(range(len(table.annotations)))
+    names, n_annotations = [*table.annotations, *table.names], len(table.annotations)
+    if options.id_column:
+        find_names(options.id_column, [*names, *sheet, table.feature_names], "id_column")
+    wanted = matching(options.id_column, names)[:1] if options.id_column else []
+    if not wanted:
+        wanted = list(range(n_annotations))
         if not table.transposed:
-            wanted += range(len(wanted), min(len(wanted) + _LEADING_COLUMNS, len(names)))
-            alike = [at for at, name in enumerate(names) if name in sheet]
-            wanted += [*named_as_identifiers(names)[:10], *alike[:10], len(names) - 1]
+            wanted += range(n_annotations, min(n_annotations + _LEADING_COLUMNS, len(names)))
+            shared = [at for at, name in enumerate(names) if name in sheet]
+            wanted += [*named_as_identifiers(names)[:10], *shared[:10], len(names) - 1]
     for at in dict.fromkeys(wanted):
-        variable = at - len(table.annotations)
-        texts = table.texts(variable) if variable >= 0 else table.annotations[names[at]]
-        if not (names[at] == ROW_NAMES and counts_from_one(texts)):
+        is_variable = at >= n_annotations
+        texts = table.texts(at - n_annotations) if is_variable else table.annotations[names[at]]
+        if is_key(names[at], texts):
             yield names[at], texts
 
 
-def _best_match(table: Table, sheet: Columns, options: ReadOptions) -> tuple[str, list[str], Match]:
-    keys, candidates = _key_columns(sheet, options), list(_id_candidates(table, sheet, options))
-    found = [(name, ids, match) for name, ids in candidates for match in _matches(ids, keys)]
+def _best_match(table: Table, sheet: Sheet, options: ReadOptions) -> tuple[str, list[str], Match]:
+    index = SheetIndex(sheet, options.id_column)
+    candidates = list(_id_candidates(table, sheet, options))
+    found = [
+        (name, ids, match)
+        for name, ids in candidates
+        for match in index.matches(ids)
+        # A column that both files have, such as age, agrees without identifying anyone.
+        if options.id_column or _identifies(name, match, sheet)
+    ]
     if not found:
         in_data = listed(candidates[0][1][:3]) if candidates else "none"
-        in_sheet = listed(next(iter(keys.values()))[:3]) if keys else "none"
-        header = listed(table.names[:4])
+        in_sheet = listed(sheet[index.columns[0]][:3]) if index.columns else "none"
         raise InputError(
             "No sample identifier is in both the data and the sample sheet, and samples are never "
             f"joined by position. The sheet has {in_sheet}; the data has {in_data} one way and "
-            f"{header} the other. Correct them, or name their column in `id_column`."
+            f"{listed(table.names[:4])} the other. Correct them, or name their column in "
+            "`id_column`."
         )
     best = max(found, key=lambda entry: entry[2].quality)
     for name, _, match in found:
         if match.quality == best[2].quality and match.rows != best[2].rows:
-            choices = listed(
-                dict.fromkeys([best[2].sheet_column, match.sheet_column, best[0], name])
-            )
+            choices = dict.fromkeys([best[2].sheet_column, match.sheet_column, best[0], name])
             raise InputError(
-                f"The sample sheet can be joined in two ways, by {choices}. Name the samples' "
-                "identifier in `id_column`."
+                f"The sample sheet can be joined in two ways, by {listed(choices)}. Name the "
+                "samples' identifier in `id_column`."
             )
     return best
 
 
-def _matches(ids: list[str], keys: Columns) -> Iterator[Match]:
-    distinct = dict.fromkeys(id_ for id_ in ids if id_ not in MISSING)
-    loose = _loose_keys(distinct)
-    for column, texts in keys.items():
-        rows = {text: row for row, text in enumerate(texts) if text not in MISSING}
-        spare = _loose_keys({text: None for text in rows if text not in distinct})
-        n_sheet = len(rows)
-        rows |= {
-            id_: rows[spare[key]] for key, id_ in loose.items() if key in spare and id_ not in rows
-        }
-        hits = [id_ for id_ in distinct if id_ in rows]
-        if len(hits) > 1:
-            share = len(hits) ** 2 / (n_sheet * max(len(distinct), len(ids) / 2))
-            quality = number_share(hits) < 0.5 and share > 0.1, share
-            yield Match(quality, column, [rows.get(id_, -1) for id_ in ids])
+def _identifies(name: str, match: Match, sheet: Sheet) -> bool:
+    if named_as_identifiers([match.sheet_column]):
+        return True
+    keys = [key for key in sheet[match.sheet_column] if key not in MISSING]
+    if len(set(keys)) < 0.9 * len(keys):
+        return False
+    is_text, share = match.quality
+    return is_text or share > 0.5 or name == match.sheet_column
 
 
-def _loose_keys(ids: dict[str, None]) -> dict[str, str]:
-    """Each identifier by a key that survives mangling, unless two share the key."""
-    keys = {}
-    for id_ in ids:
-        key = _MANGLING.sub("", folded(id_.replace(" ", ".")))
-        keys[id_] = (
-            number_text(float(key))
-            if re.fullmatch(r"\d{1,15}(\.0)?", key)
-            else re.sub(r"\W", ".", key)
-        )
-    uses = Counter(keys.values())
-    return {key: id_ for id_, key in keys.items() if uses[key] == 1}
-
-
-def _check_repeats(sheet: Columns, key: str, options: ReadOptions) -> None:
+def _check_repeats(sheet: Sheet, key: str, options: ReadOptions) -> None:
     names = list(sheet)
     for wanted in filter(None, [options.label, options.group]):
         for at in matching(wanted, names):

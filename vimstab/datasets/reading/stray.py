@@ -7,7 +7,8 @@ from vimstab.datasets.reading.words import ANY_NUMBER, BELOW_DETECTION, FAILED_M
 from vimstab.errors import InputError
 
 _DRESSED_NUMBER = re.compile(
-    r"(?P<before>[<>≤≥~$€£(]?) ?[-+−]?(?P<number>\d+([.,]\d+)*)(?P<after> ?[^\d.,]{0,12}\d?)"
+    r"(?P<before>[<>≤≥~$€£(]?) ?[-+−]?(?P<number>\d+([.,]\d{3})*([.,]\d+)?)"
+    r"(?P<after> ?[^\d.,]{0,12}\d?)"
 )
 _MOST_DOSES = 10
 

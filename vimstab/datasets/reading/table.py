@@ -36,6 +36,11 @@ class Table:
     #: Choices made so far, for the record.
     facts: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def feature_names(self) -> str:
+        """The heading of the column that names the features, where they are rows."""
+        return self.facts.get("feature_names") or ""
+
     def texts(self, variable: int) -> list[str]:
         position = int(self.variables[variable])
         if not self.transposed:

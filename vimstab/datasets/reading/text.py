@@ -12,7 +12,7 @@ from vimstab.errors import InputError, TooLargeError
 
 # A table has too few words to tell code pages apart, so only the commonest is a candidate.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_LONGEST_LINE = 1 << 26
+_LONGEST_LINE = 1 << 25
 
 
 class TextFile:
@@ -30,7 +30,7 @@ class TextFile:
                         raise TooLargeError(
                             f"Line {number} is over the limit of {_LONGEST_LINE:,} characters."
                         )
-                    yield number, line.rstrip("\n").removeprefix("\ufeff")
+                    yield number, line.rstrip("\n").removeprefix("\ufeff").replace("\0", "")
             except UnicodeError:
                 raise InputError(
                     f"The file is not valid {self.encoding} text. Save it as UTF-8, or name its "

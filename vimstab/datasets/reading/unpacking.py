@@ -16,7 +16,7 @@ from vimstab.errors import InputError, TooLargeError
 
 CHUNK_BYTES = 1 << 20
 # zipfile raises RuntimeError for a password or an unknown method, ValueError for a bad offset.
-DAMAGED = (
+_DAMAGED = (
     OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 )  # fmt: skip
 #: Labels, identifiers and annotations, which stand beside the features.
@@ -59,9 +59,13 @@ def opening_bytes(file: Path) -> bytes:
 def refusing_damage(what: str, *errors: type[BaseException]) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
-    except (*DAMAGED, *errors) as error:
+    except BaseException as error:
+        # A Rust parser's panic is no Exception, and each library has its own class for it.
+        is_damage = (
+            isinstance(error, (*_DAMAGED, *errors)) or type(error).__name__ == "PanicException"
+        )
+        if isinstance(error, InputError) or not is_damage:
+            raise
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"The {what} is damaged or cut short ({cause}).") from None
 

@@ -6,11 +6,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "?", ".", "NULL", "null"]
+    {"", "?", ".", "./.", ".|.", "NULL", "null"}
+    | {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN"}
 )
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 #: A number whatever its decimal and thousands marks.
-ANY_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'\u00a0\u202f]*([eE][-+]?\d+)?%?")
+ANY_NUMBER = re.compile(
+    r"[-+−]?(\d++[.,]?\d*|[.,]\d+|\d{1,3}([.,' \u00a0\u202f]\d{3})+([.,]\d*)?)([eE][-+]?\d+)?%?"
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|"
+    rf"{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.{{0,20}})?",
+    re.IGNORECASE,
+)
 BELOW_DETECTION = re.compile(
     r"[<≤].*|n\.? ?d\.?|b[dq]l|bl[dq]|b?l?lo[dq]|below .*|not detected|undetect\w+", re.IGNORECASE
 )

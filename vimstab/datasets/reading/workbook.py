@@ -2,12 +2,15 @@
 
 import re
 import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from vimstab.datasets.reading.grid import GAP, Grid
+from vimstab.datasets.reading.head import first_filled
 from vimstab.datasets.reading.names import find_names, matching
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.unpacking import (
@@ -21,6 +24,8 @@ from vimstab.datasets.reading.words import number_text
 from vimstab.errors import InputError, TooLargeError
 
 _FILLED_CELL = re.compile(rb'[<:]c (?:[^>]*? )?r=["\']([A-Za-z]+)(\d{1,12})["\'][^>/]*>')
+_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?: (?![^>]*\br=)[^>/]*)?>")
+_NUMBERED_ROW = re.compile(rb'row (?:[^>]*? )?r=["\'](\d{1,12})')
 _SMALL_AREA = 2_000_000
 
 
@@ -31,16 +36,11 @@ def read_workbook(
     with refusing_damage("workbook", CalamineError):
         _check_archive(path, limits)
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            if sheet is not None:
-                return _grid(book, _named_sheet(book.sheet_names, sheet, option), limits)
-            shown = [
-                about.name
-                for about in book.sheets_metadata
-                if about.visible == SheetVisibleEnum.Visible
-            ]
-            if len(shown) == 1:
-                return _grid(book, shown[0], limits)
-            return _grid(book, _likely_sheet(book, shown, label, option), limits)
+            if sheet is None:
+                name = _likely_sheet(book, label, option)
+            else:
+                name = _named_sheet(book.sheet_names, sheet, option)
+            return _grid(book, name, limits, label)
 
 
 def _check_archive(path: Path, limits: ReadLimits) -> None:
@@ -67,7 +67,12 @@ def _check_extent(stream: Any, limits: ReadLimits) -> None:
             n_filled += len(cells)
             height = max(height, *map(int, set(rows)))
             width = max(width, *map(_column_number, set(columns)))
-            check_shape(height, width, limits)
+        if _UNPLACED_CELL.search(xml + b">"):  # such cells follow one another along their row
+            lengths = [len(_UNPLACED_CELL.findall(row)) for row in xml.split(b"row>")]
+            n_filled += sum(lengths)
+            width = max(width, *lengths)
+            height = max([height + len(lengths) - 1, *map(int, _NUMBERED_ROW.findall(xml))])
+        check_shape(height, max(width, 1), limits)
     if height * width > _SMALL_AREA + 50 * n_filled:
         raise TooLargeError(
             f"A worksheet spreads {n_filled:,} cells over {height:,} rows and {width:,} columns. "
@@ -85,10 +90,14 @@ def _named_sheet(names: list[str], sheet: str, option: str) -> str:
     return names[find_names(sheet, names, option, "worksheet")[0]]
 
 
-def _likely_sheet(book: CalamineWorkbook, names: list[str], label: str | None, option: str) -> str:
+def _likely_sheet(book: CalamineWorkbook, label: str | None, option: str) -> str:
+    shown = SheetVisibleEnum.Visible
+    names = [about.name for about in book.sheets_metadata if about.visible == shown]
+    if len(names) == 1:
+        return names[0]
     areas, labelled = {}, []
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.height > 2 and sheet.width > 1:
             areas[name] = sheet.height * sheet.width
             margins = [
@@ -115,14 +124,31 @@ def _likely_sheet(book: CalamineWorkbook, names: list[str], label: str | None, o
     )
 
 
-def _grid(book: CalamineWorkbook, name: str, limits: ReadLimits) -> Grid:
-    sheet = book.get_sheet_by_name(name)
+def _grid(book: CalamineWorkbook, name: str, limits: ReadLimits, label: str | None) -> Grid:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     if sheet.start is None:
         raise InputError(f"The worksheet {name!r} is empty.")
-    margin = GAP * sheet.start[1]
-    rows = enumerate(sheet.iter_rows(preserve_errors=True), 1)
-    records = ((number, margin + GAP.join(map(_spell, row))) for number, row in rows)
-    return Grid(records, limits, {"format": "xlsx", "sheet": name})
+    return Grid(_records(sheet, label), limits, {"format": "xlsx", "sheet": name})
+
+
+def _records(sheet: Any, label: str | None) -> Iterator[tuple[int, str]]:
+    """A merged cell fills the rows that it spans or, in a row of labels, the columns."""
+    merges = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        merges[top].append((left, right, bottom))
+    carried: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        cells = [""] * sheet.start[1] + list(map(_spell, row))
+        carried = {at: held for at, held in carried.items() if held[1] >= number}
+        for column, (text, _) in carried.items():
+            cells[column] = text
+        holds_labels = label and number in merges and matching(label, [cells[first_filled(cells)]])
+        for left, right, bottom in merges.get(number, []):
+            if left == right < len(cells):
+                carried[left] = cells[left], bottom
+            elif holds_labels and left < right < len(cells):
+                cells[left : right + 1] = [cells[left]] * (right - left + 1)
+        yield number + 1, GAP.join(cells)
 
 
 def _spell(cell: Any) -> str:
