@@ -11,10 +11,12 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, Form, Query, Request, Response, UploadFile
 from pydantic import ConfigDict, Field
 
+from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.datasets.simulations import Simulation, simulate, simulated_csv
+from vimstab.errors import Notice
 from vimstab.report.provenance import describe_dataset
 from vimstab.report.study import Json
 from vimstab.service import datasets
@@ -95,7 +97,7 @@ def _read(service: Service, lab: str, upload: Upload, dry_run: bool) -> Json:
         read = read_dataset(
             file.path, options, samples=sheet[0].path if sheet else None, limits=service.settings
         )
-        description = _describe(read.dataset, file, read.reading, list(map(asdict, read.warnings)))
+        description = _describe(read.dataset, file, read.reading, read.warnings)
         name, external_id = upload.name or file.name, upload.external_id
         if dry_run:
             return {
@@ -118,13 +120,13 @@ def _keep(part: UploadFile, folder: Path) -> Source:
 
 def _simulate(service: Service, lab: str, model: Simulation) -> Json:
     dataset = simulate(model)
-    name = f"{model.model}-simulation"
+    name, reading = f"{model.model}-simulation", {"format": "simulation", "label": "class"}
     with TemporaryDirectory(prefix="vimstab-") as folder:
         file = Source.write(f"{name}.csv", Path(folder), [simulated_csv(dataset)])
-        description = _describe(dataset, file, {"format": "simulation", "label": "class"}, [])
+        description = _describe(dataset, file, reading, dataset_notices(dataset))
         return datasets.add(service.database, lab, dataset, [file], description, name, None)
 
 
-def _describe(dataset: Dataset, file: Source, reading: Json, warnings: list[Json]) -> Json:
-    origin = {"sha256": file.sha256, "reading": reading, "warnings": warnings}
+def _describe(dataset: Dataset, file: Source, reading: Json, warnings: list[Notice]) -> Json:
+    origin = {"sha256": file.sha256, "reading": reading, "warnings": list(map(asdict, warnings))}
     return describe_dataset(dataset) | origin

@@ -4,10 +4,12 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from functools import partial
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from vimstab.service import sweep
 from vimstab.service.context import Service
@@ -45,6 +47,8 @@ def main(name: str) -> None:
         sweep.repeat(alive, settings.lease_seconds / 4, forever)
         sweep.repeat(partial(sweep.sweep, service), settings.sweep_seconds, forever)
 
+    # Celery's warning about root is about pickled messages, which this worker does not accept.
+    warnings.simplefilter("ignore", SecurityWarning)
     # The solo pool asks for a message only when it is idle, and shares no lock with another
     # process that a kill -9 could leave held.
     app.Worker(hostname=name, pool_cls="solo", concurrency=1, quiet=True).start()

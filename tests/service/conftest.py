@@ -1,4 +1,5 @@
 import secrets
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -7,6 +8,7 @@ import pytest
 from tests.service.processes import Postgres, Redis
 from tests.service.stack import parts, serve
 
+STACKS = ["sqlite", "postgresql"]
 SETTINGS = {
     "webhook_hosts": "127.0.0.1",
     "webhook_retry_seconds": "0.1,0.1",
@@ -36,29 +38,25 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def postgres(tmp_path_factory):
-    server = Postgres(tmp_path_factory.mktemp("postgres"))
-    yield server
-    server.remove()
+    with Postgres(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
 
 
-@pytest.fixture
-def broker(tmp_path):
-    server = Redis(tmp_path)
-    yield server
-    server.kill()
-
-
-@pytest.fixture(scope="package", params=["sqlite", "postgresql"])
-def service(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
+@contextmanager
+def either_stack(request, folder, workers, **settings):
+    """For a fixture whose params are STACKS."""
     if request.param == "sqlite":
-        starting = serve(folder / "an odd; name?#%20", 2, **SETTINGS)
+        with serve(folder / "an odd; name?#%20", workers, **settings) as stack:
+            yield stack
     else:
-        database_url = request.getfixturevalue("postgres").new_database()
-        redis = Redis(folder)
-        request.addfinalizer(redis.kill)
-        starting = parts(folder, database_url, redis.url, 2, **SETTINGS)
-    with starting as stack:
+        url = request.getfixturevalue("postgres").new_database()
+        with Redis(folder) as redis, parts(folder, url, redis.url, workers, **settings) as stack:
+            yield stack
+
+
+@pytest.fixture(scope="package", params=STACKS)
+def service(request, tmp_path_factory):
+    with either_stack(request, tmp_path_factory.mktemp(request.param), 2, **SETTINGS) as stack:
         yield stack
 
 

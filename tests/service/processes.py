@@ -59,6 +59,12 @@ class Process:
             self.signal_group(signal.SIGKILL)
             self.popen.wait()
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
     def check_alive(self):
         assert self.popen.poll() is None, f"{self.command} ended:\n{self.log.read_text()[-3000:]}"
 
@@ -131,6 +137,6 @@ class Postgres(Process):
         self.popen.send_signal(signal.SIGQUIT)
         self.popen.wait()
 
-    def remove(self):
+    def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._data)

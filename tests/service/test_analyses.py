@@ -16,7 +16,9 @@ def test_a_simulation_is_a_dataset_that_knows_its_truth(lab):
     linkage = lab.get(f"{path}/linkage", feature="X2", window=1)
     assert linkage["features"] == ["X1", "X2", "X3"]
     assert abs(linkage["r2"][0][1] - cells.select(pl.corr("X1", "X2")).item() ** 2) < 1e-6
-    study = lab.run(dataset["id"], "replicates", replicates=2, subsamples=3, forest={"ntree": 10})
+    study = lab.run(
+        dataset["id"], "replicates", replicates=2, seed=1, subsamples=3, forest={"ntree": 10}
+    )
     assert lab.get(study["links"]["result"])["kind"] == "replicates"
     assert "model" in refused(lab.client.post("/v1/simulations", json={"model": "other"}), 422)
 

@@ -64,7 +64,7 @@ def test_a_dry_run_reads_and_stores_nothing(lab, table):
         (b"", {"label": "y"}, "empty"),
         (b"a,b,y\n1,2,p\n3,4,q\n", {"lable": "y"}, "lable"),
         (b"a,b,y\n1,2,p\n3,4,q\n", {"label": "y", "task": "guess"}, "task"),
-        (b"a,b,y\n1,2,p\n3,4,q\n", {"label": "y", "name": "a\0b"}, "name"),
+        (b"a,b,y\n1,2,p\n3,4,q\n", {"label": "y", "external_id": "a\0b"}, "external_id"),
     ],
 )
 def test_a_bad_upload_is_refused_by_name_and_stores_nothing(lab, content, fields, named):

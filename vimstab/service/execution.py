@@ -79,13 +79,13 @@ class Executor:
                     request_id=claim.study.request_id,
                     unit=claim.unit.number,
                 ):
-                    self._execute(claim)
+                    self.execute(claim)
         except OUTAGES as error:
             log.warning("database unavailable", error=str(error))
         finally:
             self._round.cache_clear()
 
-    def _execute(self, claim: Claim) -> None:
+    def execute(self, claim: Claim) -> None:
         lease = _Lease(self._service, claim)
         try:
             try:

@@ -1,0 +1,164 @@
+"""The rules of units and leases, step by step, with no worker process to race with."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import event, func, select, true, update
+from sqlalchemy.exc import OperationalError
+from vimstab.api.problems import problem_for
+
+from tests.service.conftest import STACKS
+from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.read import read_dataset
+from vimstab.errors import InputError
+from vimstab.service import blobs, datasets, endings, keys, schema, studies, sweep, tables, units
+from vimstab.service.context import Service
+from vimstab.service.execution import Executor
+from vimstab.service.settings import Settings
+from vimstab.service.submission import Filing, Request, submit
+from vimstab.studies.kinds import parse_spec
+
+
+class Bench:
+    def __init__(self, settings, table):
+        self.service = Service(settings)
+        self.service.bell.ring = lambda workers: self.rung.append(workers)
+        self.rung, self.database = [], self.service.database
+        schema.migrate(self.database)
+        keys.create(self.database, "lab")
+        self.dataset = dataset = read_dataset(table, ReadOptions(label="status")).dataset
+        self.dataset_id = datasets.add(self.database, "lab", dataset, [], {}, "genes", None)["id"]
+
+    def submit(self, ntree=10_000):
+        spec = parse_spec({"kind": "intrinsic", "runs": 2, "seed": 1, "forest": {"ntree": ntree}})
+        return submit(self.service, "lab", Request(Filing(dataset_id=self.dataset_id), spec))
+
+    def claim(self):
+        return units.claim(self.database, "worker", 1000)
+
+    def study(self, study_id):
+        return studies.get(self.database, "lab", study_id)
+
+    def change(self, statement):
+        with self.database.write() as connection:
+            connection.execute(statement)
+
+
+@pytest.fixture(params=STACKS)
+def bench(request, tmp_path, table):
+    shared = request.param == "postgresql"
+    url = request.getfixturevalue("postgres").new_database() if shared else None
+    bench = Bench(Settings(data_dir=tmp_path, database_url=url, unit_seconds=0.02), table)
+    yield bench
+    bench.database.engine.dispose()
+
+
+def test_no_order_of_claims_lapses_and_late_finishes_changes_the_result(bench):
+    executor = Executor(bench.service, "worker")
+    undisturbed = bench.submit()
+    executor.work()
+
+    @settings(max_examples=8)
+    @given(st.lists(st.sampled_from(["claim", "claim", "lapse", "first", "last"]), max_size=16))
+    def check(steps):
+        study_id, held = bench.submit(), []
+        for step in steps:
+            if step == "claim":
+                held += filter(None, [bench.claim()])
+            elif step == "lapse":
+                endings.requeue_lapsed(bench.database, true())
+            elif held:
+                executor.execute(held.pop(0 if step == "first" else -1))
+        for claim in held:
+            executor.execute(claim)
+        executor.work()
+        assert bench.study(study_id).digest == bench.study(undisturbed).digest is not None
+
+    check()
+
+
+def test_a_worker_whose_lease_has_gone_can_neither_renew_nor_store(bench):
+    bench.submit()
+    stale = bench.claim()
+    endings.requeue_lapsed(bench.database, true())
+    assert bench.claim().unit.number == stale.unit.number
+    with pytest.raises(units.LeaseLostError):
+        units.renew(bench.database, stale, 1000)
+    Executor(bench.service, "worker").execute(stale)
+    assert bench.database.rows(select(tables.sums)) == []
+
+
+def test_lapses_are_not_crashes_but_they_too_have_an_end(bench):
+    study_id, lapses = bench.submit(), 0
+    while bench.claim():
+        endings.requeue_lapsed(bench.database, true())
+        lapses += 1
+    assert lapses == 25
+    assert "fell silent" in bench.study(study_id).error
+
+
+def test_a_new_study_is_served_next(bench):
+    bench.submit(ntree=100_000)
+    bench.claim()
+    small = bench.submit(ntree=10)
+    assert bench.claim().study.id == small
+
+
+def test_sweeps_send_one_message_for_each_idle_worker_however_long_the_queue(bench):
+    for _ in range(5):
+        bench.submit()
+    bench.rung.clear()
+    sweep.sweep(bench.service)
+    assert bench.rung == []
+    for name in ("worker", "idle", "also idle"):
+        sweep.report_alive(bench.database, name, 1000)
+    bench.claim()
+    sweep.sweep(bench.service)
+    sweep.sweep(bench.service)
+    assert bench.rung == [2]
+
+
+def test_a_study_of_a_release_with_no_workers_left_fails_with_the_mend(bench):
+    study_id = bench.submit()
+    bench.change(update(tables.studies).values(release="0.0.1"))
+    bench.change(update(tables.units).values(since=0))
+    assert bench.claim() is None
+    sweep.sweep(bench.service)
+    assert bench.study(study_id).status == "queued"
+    sweep.report_alive(bench.database, "newer", 1000)
+    sweep.sweep(bench.service)
+    assert "rerun" in bench.study(study_id).error
+
+
+def test_the_chunks_of_an_upload_whose_process_died_are_swept_away(bench, table):
+    count = select(func.count()).select_from(tables.chunks)
+    before = bench.database.scalar(count)
+    [blob_id] = blobs.reserve(bench.database, 1)
+    blobs.fill(bench.database, blob_id, table)
+    blobs.purge(bench.database)
+    assert bench.database.scalar(count) == before + 1
+    bench.change(update(tables.blobs).values(expires=tables.blobs.c.expires - 3601))
+    blobs.purge(bench.database)
+    assert bench.database.scalar(count) == before
+
+
+@pytest.mark.parametrize("limit", ["trees", "study_seconds", "memory_bytes", "result_bytes"])
+def test_each_limit_refuses_a_study_with_its_estimate(tmp_path, table, limit):
+    bench = Bench(Settings(data_dir=tmp_path, **{f"max_{limit}": 1}), table)
+    with pytest.raises(InputError, match=f"estimated .* .VIMSTAB_MAX_{limit.upper()}"):
+        bench.submit(ntree=1_000_000)
+
+
+def test_a_database_that_fills_up_keeps_nothing_of_the_upload(tmp_path, table):
+    bench = Bench(Settings(data_dir=tmp_path), table)
+    before = [bench.database.rows(select(t)) for t in (tables.datasets, tables.chunks)]
+    bench.database.engine.dispose()
+    # Room for the first of the file's chunks, but not for the second.
+    limit = "PRAGMA max_page_count = 1500"
+    event.listen(bench.database.engine, "connect", lambda connection, _: connection.execute(limit))
+    file = datasets.Source.write("large", tmp_path, [bytes(9 << 20)])
+    with pytest.raises(OperationalError) as full:
+        datasets.add(bench.database, "lab", bench.dataset, [file], {}, "large", None)
+    assert problem_for(full.value).status_code == 507
+    blobs.purge(bench.database)
+    assert [bench.database.rows(select(t)) for t in (tables.datasets, tables.chunks)] == before
