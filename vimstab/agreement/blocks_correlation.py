@@ -1,7 +1,8 @@
-"""Spearman correlations between features, the same to the bit on any number of threads."""
+"""How alike features are, the same to the bit on any number of threads."""
 
 import numpy as np
 
+from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import Columns
 from vimstab.jit import kernel
 
@@ -40,3 +41,18 @@ def _centred_ranks(codes: np.ndarray, n_values: np.ndarray) -> np.ndarray:
         for row in range(codes.shape[1]):
             ranks[feature, row] = table[codes[feature, row]]
     return ranks
+
+
+def first_twins(dataset: Dataset, features: np.ndarray) -> np.ndarray:
+    """For each of `features`, the position of the first that orders the samples as it does.
+
+    Trees cannot tell such twins apart, in either direction, so no number of trees ranks them.
+    """
+    codes = dataset.columns.codes[features]
+    # A 64-bit hash that is linear in the codes, so that a column's mirror image costs nothing.
+    weights = np.random.default_rng(0).integers(2**64, size=codes.shape[1], dtype=np.uint64)
+    upward = np.einsum("fr,r->f", codes, weights)
+    downward = codes.max(axis=1) * weights.sum() - upward
+    hashes = np.minimum(upward, downward) + np.isin(features, list(dataset.levels))
+    _, first, twin = np.unique(hashes, return_index=True, return_inverse=True)
+    return first[twin]

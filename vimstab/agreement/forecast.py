@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.agreement.blocks_correlation import first_twins
 from vimstab.agreement.forecast_worlds import Pilot, World, worlds_of
+from vimstab.agreement.indices import INDICES
+from vimstab.datasets.dataset import Dataset
 from vimstab.jit import kernel
 
-FORECAST_INDICES = ("spearman", "jaccard", "kuncheva", "mard")
-
 _FORESTS_PER_WORLD = 4
-#: Only so many features per place in the top list are simulated; the others cannot get there.
+#: Features simulated for each place in the top list: so many leaders, and as many outsiders.
 _CONTENDERS_PER_PLACE = 7
-#: The half-width of a 95% interval, in standard deviations between worlds.
-_HALF_WIDTH = 2.1
+#: The half-width of a 95% interval, in standard deviations between worlds. It is above Student's
+#: 2.1 because the worlds all take the fitted trends as known.
+_HALF_WIDTH = 2.6
 
 
 class Band(NamedTuple):
@@ -30,7 +32,7 @@ class Band(NamedTuple):
     high: np.ndarray
 
 
-def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int) -> dict[str, Band]:
+def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int, dataset: Dataset) -> dict[str, Band]:
     """Each index at the rising `sizes`; nothing if there is no ranking to forecast."""
     n_features = len(pilot.mean)
     if n_features < 2 or not (pilot.variance > 0).any():
@@ -49,12 +51,12 @@ def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int) -> dict[str, Band]:
                 depth,
                 n_features,
             )
-            for world in _draw_worlds(pilot, depth, int(np.clip(2000 // depth, 6, 64)), rng)
+            for world in _draw_worlds(pilot, dataset, depth, rng)
         ]
     )
     mean, margin = by_world.mean(axis=0), _HALF_WIDTH * by_world.std(axis=0, ddof=1)
     bands = {}
-    for at, index in enumerate(FORECAST_INDICES):
+    for at, index in enumerate(INDICES):
         limits = {"mard": (0, 2), "jaccard": (0, 1)}.get(index, (-1, 1))
         ends = mean[:, at] + np.outer([0, -1, 1], margin[:, at])
         # Rounded, so that a last bit of exp or log on another processor cannot show.
@@ -74,18 +76,23 @@ def size_reaching(sizes: Sequence[int], values: np.ndarray, target: float) -> fl
     return float(sizes[at] * (sizes[at + 1] / sizes[at]) ** share)
 
 
-def _draw_worlds(pilot: Pilot, depth: int, count: int, rng: np.random.Generator) -> list[World]:
+def _draw_worlds(
+    pilot: Pilot, dataset: Dataset, depth: int, rng: np.random.Generator
+) -> list[World]:
     """Worlds of the features that could reach the top.
 
     The unpromising features are so many and so alike that one draw of them serves every world.
     """
     worlds = worlds_of(pilot)
+    count = int(np.clip(1600 // depth, 6, 64))
     contenders = _CONTENDERS_PER_PLACE * max(depth, 40)
     order = np.argsort(-worlds.promise, kind="stable")
     crowd = np.array(worlds.draw(order[contenders:], rng))
     outsiders = crowd[:, np.argsort(-crowd[0] * crowd[1], kind="stable")[:contenders]]
-    leaders = np.split(np.array(worlds.draw(np.tile(order[:contenders], count), rng)), count, 1)
-    return [World(*np.hstack([drawn, outsiders])) for drawn in leaders]
+    leaders = np.sort(order[:contenders])
+    twins = first_twins(dataset, leaders)
+    drawn = np.split(np.array(worlds.draw(np.tile(leaders, count), rng)), count, axis=1)
+    return [World(*np.ascontiguousarray(np.hstack([one[:, twins], outsiders]))) for one in drawn]
 
 
 @kernel

@@ -14,9 +14,7 @@ from vimstab.jit import kernel
 _STEP = 0.25
 #: The likelihood is cut off this many grid points from an observed mean.
 _REACH = 24
-#: The penalty on the log density's second differences.
-_SMOOTHNESS = 300.0
-_ITERATIONS = 60
+_ITERATIONS = 80
 
 
 class Posterior(NamedTuple):
@@ -43,8 +41,12 @@ def posterior(
     noise: np.ndarray,
     spread: np.ndarray,
     limits: tuple[float, float],
+    smoothness: float,
 ) -> Posterior:
-    """A mean's variance is its `spread` times a function of its true value: `noise` at `knots`."""
+    """A mean's variance is its `spread` times a function of its true value: `noise` at `knots`.
+
+    `smoothness` weighs a penalty on the second differences of the log density.
+    """
     grid = _even_grid(knots, noise, *limits)
     nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, means)
     octave = np.clip(np.frexp(spread * np.sqrt(0.5))[1], -4, 3)
@@ -54,7 +56,8 @@ def posterior(
     first, likelihood = _likelihoods(
         grid, np.interp(grid, knots, noise), cells // 8, np.ldexp(1.0, cells % 8 - 4)
     )
-    weights = _deconvolve(first, likelihood, counts[cells], len(grid), _SMOOTHNESS, _ITERATIONS)
+    penalty = np.sqrt(smoothness) * np.array([1.0, -2.0, 1.0])
+    weights = _deconvolve(first, likelihood, counts[cells], len(grid), penalty)
     return Posterior(grid, (np.cumsum(counts > 0) - 1)[keys], first, weights)
 
 
@@ -107,19 +110,14 @@ def _likelihoods(
 
 @kernel
 def _deconvolve(
-    first: np.ndarray,
-    likelihood: np.ndarray,
-    counts: np.ndarray,
-    size: int,
-    smooth: float,
-    its: int,
+    first: np.ndarray, likelihood: np.ndarray, counts: np.ndarray, size: int, difference: np.ndarray
 ) -> np.ndarray:
     """Each cell's posterior, under the density of penalised maximum likelihood, found by EM."""
     width = likelihood.shape[1]
     weights = np.empty_like(likelihood)
     expected = np.zeros(size)
     log_density = np.zeros(size)
-    for iteration in range(its):
+    for iteration in range(_ITERATIONS):
         density = np.exp(log_density)
         expected[:] = 0
         for cell in range(len(first)):
@@ -135,32 +133,32 @@ def _deconvolve(
             density = np.exp(log_density)
         # One Newton step of a penalised Poisson fit, bounded so that it cannot overshoot.
         curvature = density + 1e-6
-        fitted = _whittaker(curvature, curvature * log_density + expected - density, smooth)
+        fitted = _whittaker(curvature, curvature * log_density + expected - density, difference)
         log_density = np.maximum(np.minimum(fitted, log_density + 1), -50.0)
     return weights
 
 
 @kernel
-def _whittaker(weights: np.ndarray, right: np.ndarray, smooth: float) -> np.ndarray:
-    """Solve (diag(weights) + λ DᵀD) x = right, D taking second differences, by banded LDLᵀ."""
-    size = len(weights)
-    main, near, far = weights.copy(), np.zeros(size), np.zeros(size)
-    for at in range(size - 2):
-        main[at] += smooth
-        main[at + 1] += 4 * smooth
-        main[at + 2] += smooth
-        near[at] -= 2 * smooth
-        near[at + 1] -= 2 * smooth
-        far[at] = smooth
-    x = np.zeros(size + 2)
+def _whittaker(weights: np.ndarray, right: np.ndarray, difference: np.ndarray) -> np.ndarray:
+    """Solve (diag(weights) + DᵀD) x = right, D taking the `difference`, by banded LDLᵀ."""
+    size, order = len(weights), len(difference) - 1
+    # band[i, k] is the matrix's entry (i, i + k). Rows past the end spare the loops their bounds.
+    band = np.zeros((size + order, order + 1))
+    band[:size, 0] = weights
+    for at in range(size - order):
+        for i in range(order + 1):
+            for j in range(i, order + 1):
+                band[at + i, j - i] += difference[i] * difference[j]
+    x = np.zeros(size + order)
     x[:size] = right
-    for at in range(size - 1):
-        one, two = near[at] / main[at], far[at] / main[at]
-        main[at + 1] -= one * near[at]
-        near[at + 1] -= one * far[at]
-        main[min(at + 2, size - 1)] -= two * far[at]
-        x[at + 1] -= one * x[at]
-        x[at + 2] -= two * x[at]
+    for at in range(size):
+        for i in range(1, order + 1):
+            factor = band[at, i] / band[at, 0]
+            x[at + i] -= factor * x[at]
+            for j in range(i, order + 1):
+                band[at + i, j - i] -= factor * band[at, j]
     for at in range(size - 1, -1, -1):
-        x[at] = (x[at] - near[at] * x[at + 1] - far[at] * x[at + 2]) / main[at]
+        for i in range(1, order + 1):
+            x[at] -= band[at, i] * x[at + i]
+        x[at] /= band[at, 0]
     return x[:size]

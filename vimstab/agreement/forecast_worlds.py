@@ -10,6 +10,8 @@ from vimstab.agreement.forecast_posterior import posterior
 _USES_FOR_HALF_WEIGHT = 10
 #: With so many uses a score is near normal, and its uses say little more.
 _MANY_USES = 50
+#: Rates thin out steadily toward the top, while well-measured scores come in clusters.
+_RATE_SMOOTHNESS, _SCORE_SMOOTHNESS = 5_000, 30
 
 
 class Pilot(NamedTuple):
@@ -50,7 +52,12 @@ class SparseWorlds:
         knots = np.linspace(0, 1, 33)
         noise = np.maximum(knots * (1 - knots), 0.02 / n_trees) / n_trees
         rates = posterior(
-            uses / n_trees, knots, noise, np.ones(len(uses)), (0, uses.max() / n_trees)
+            uses / n_trees,
+            knots,
+            noise,
+            np.ones(len(uses)),
+            (0, uses.max() / n_trees),
+            _RATE_SMOOTHNESS,
         )
         log_grid = np.log(np.maximum(rates.grid, 0.01 / n_trees))
         log_rate = rates.expect(log_grid)
@@ -115,7 +122,9 @@ class DenseWorlds:
         self._spread = 1 + weight * (pilot.variance / trend - 1)
         noise = self._variance / pilot.n_trees
         limits = pilot.mean.min() - 3 * np.sqrt(noise[0]), pilot.mean.max()
-        self._means = posterior(pilot.mean, self._knots, noise, self._spread, limits)
+        self._means = posterior(
+            pilot.mean, self._knots, noise, self._spread, limits, _SCORE_SMOOTHNESS
+        )
         self.promise = pilot.mean
 
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> World:

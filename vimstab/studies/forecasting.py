@@ -7,8 +7,10 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from vimstab.agreement.forecast import FORECAST_INDICES, Band, forecast, size_reaching
+from vimstab.agreement.forecast import Band, forecast, size_reaching
 from vimstab.agreement.forecast_worlds import Pilot
+from vimstab.agreement.indices import INDICES
+from vimstab.datasets.dataset import Dataset
 from vimstab.forest import MAX_TREES, Measure, Scores
 from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
 
@@ -27,10 +29,10 @@ class Targeted(Protocol):
 
 
 def forecast_study(
-    spec: Targeted, runs: Sequence[Scores], stability: Sequence[StabilityRow]
+    spec: Targeted, runs: Sequence[Scores], stability: Sequence[StabilityRow], dataset: Dataset
 ) -> tuple[list[ForecastRow], list[TreesNeeded]]:
     """`runs` are forests of one size on the same data; `stability` ends at that size."""
-    return forecast_measures(spec.measures, spec.top_k, spec.target, runs, stability)
+    return forecast_measures(spec.measures, spec.top_k, spec.target, runs, stability, dataset)
 
 
 def forecast_measures(
@@ -39,6 +41,7 @@ def forecast_measures(
     target: float,
     runs: Sequence[Scores],
     stability: Sequence[StabilityRow],
+    dataset: Dataset,
 ) -> tuple[list[ForecastRow], list[TreesNeeded]]:
     """MARD is a distance, so its target is 1 − `target`."""
     ntree = runs[0].n_trees
@@ -50,8 +53,8 @@ def forecast_measures(
             measured[row.measure, row.index].append(row)
     rows, needs = [], []
     for measure in measures:
-        bands = forecast_runs(runs, measure, sizes, top_k)
-        for index in FORECAST_INDICES:
+        bands = forecast_runs(runs, measure, sizes, top_k, dataset)
+        for index in INDICES:
             band = bands.get(index)
             rows += [
                 ForecastRow(
@@ -71,7 +74,7 @@ def forecast_measures(
 
 
 def forecast_runs(
-    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int
+    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int, dataset: Dataset
 ) -> dict[str, Band]:
     """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
     pilot = _pool(runs, "mda" if measure in ("mda_scaled", "mda_per_use") else measure)
@@ -80,7 +83,7 @@ def forecast_runs(
         return {}
     if measure == "mda_per_use":
         pilot = _per_use(pilot)
-    return forecast(pilot._replace(scaled=measure == "mda_scaled"), sizes, top_k)
+    return forecast(pilot._replace(scaled=measure == "mda_scaled"), sizes, top_k, dataset)
 
 
 def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:

@@ -52,7 +52,7 @@ class Findings(Record):
     trusted_blocks: list[list[str]] = Field(description="Correlated features that trade places.")
     n_significant: int
     unconfirmed: list[str]
-    spurious: list[Spurious] = Field(description="Under any measure.")
+    spurious: list[Spurious] = Field(description="Under any measure; none is significant.")
     ntree: int = Field(description="The size of the forests whose stability is given.")
     target: float
     trees_needed: int | None = Field(description="Null where no forecast reaches the target.")
@@ -101,7 +101,8 @@ def rules(shortlist: int, target: float) -> list[Rule]:
         f"none is trusted alone, one has a low enough q, and one or another is {steady}.",
         "stable_but_spurious": f"The feature is {steady}, is not significant and has p > {LEVEL} "
         f"against its own shuffles, and is in the top {shortlist} in at least half of the shuffles "
-        "and more often than chance.",
+        "and more often than chance. The verdict leaves out any that is significant under the "
+        "measure that suits.",
         "unconfirmed": f"The feature is {steady}, and neither trusted nor spurious.",
         "measure": "A measure is biased if it has a spurious feature, or if its rankings of "
         f"shuffled labels agree at a Kuncheva index above {_NULL_AGREEMENT}. Of the others, the "
@@ -158,6 +159,7 @@ def find(
     needed = {(need.measure, need.index): need.ntree for need in needs}
     intrinsic, data = chosen.intrinsic.mean, chosen.data.mean
     limit = None if intrinsic is None or data is None else without_forest_noise(data, intrinsic)
+    significant = set(chosen.flagged("significant")["feature"])
     predicts = None
     if prediction.value is not None:
         # An accuracy that equals the baseline must not pass by rounding.
@@ -169,12 +171,13 @@ def find(
         biased_measures=[one.measure for one in evidence if one.biased],
         trusted=chosen.flagged("trusted")["feature"].to_list(),
         trusted_blocks=chosen.trusted_blocks,
-        n_significant=len(chosen.flagged("significant")),
+        n_significant=len(significant),
         unconfirmed=chosen.flagged("unconfirmed")["feature"].to_list(),
         spurious=[
             Spurious(**row)
             for one in evidence
             for row in one.flagged("stable_but_spurious")[list(Spurious.model_fields)].to_dicts()
+            if row["feature"] not in significant
         ],
         ntree=chosen.intrinsic.setting["ntree"],
         target=target,

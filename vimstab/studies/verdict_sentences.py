@@ -1,9 +1,9 @@
 """An audit's findings in plain words."""
 
-from vimstab.datasets.reading.wording import counted, listed
+from vimstab.datasets.reading.wording import counted
 from vimstab.studies.verdict import Findings
 
-_MEASURES = {
+MEASURE_NAMES = {
     "mda": "MDA",
     "mda_scaled": "scaled MDA",
     "mdg": "MDG",
@@ -11,6 +11,7 @@ _MEASURES = {
     "mda_conditional": "conditional MDA",
     "air": "AIR",
 }
+_NAMES_SHOWN = 10
 _CAUSES = {
     "many_levels": "many distinct values",
     "high_frequency": "common categories",
@@ -28,6 +29,11 @@ def sentences(found: Findings, shortlist: int) -> list[str]:
     ]
 
 
+def _named(features: list[str]) -> str:
+    more = len(features) - _NAMES_SHOWN
+    return ", ".join(features[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def _prediction(found: Findings) -> str:
     value, baseline = found.prediction.value, found.prediction.baseline
     if value is None:
@@ -43,14 +49,14 @@ def _prediction(found: Findings) -> str:
 
 
 def _measure(found: Findings) -> str:
-    name = _MEASURES[found.measure]
+    name = MEASURE_NAMES[found.measure]
     if found.measure in found.biased_measures:
         return (
             f"Rank by {name}, with care: even it favours some of these features whatever the "
             "labels, so go by the q-values and not by the scores alone."
         )
     if found.biased_measures:
-        biased = " and ".join(_MEASURES[measure] for measure in found.biased_measures)
+        biased = " and ".join(MEASURE_NAMES[measure] for measure in found.biased_measures)
         return f"Rank by {name}: {biased} would favour some of these features whatever the labels."
     return f"Rank by {name}: no measure shows a bias here, and it is steadiest between subsamples."
 
@@ -59,12 +65,12 @@ def _trust(found: Findings, shortlist: int) -> list[str]:
     test = f"shuffled labels and stay in the top {shortlist} when samples are left out"
     said = [
         f"Trust {counted(len(found.trusted), 'feature')}, found to beat {test}: "
-        f"{listed(found.trusted)}."
+        f"{_named(found.trusted)}."
         if found.trusted
         else f"No feature can be trusted: none was found to beat {test}."
     ]
     said += [
-        f"{listed(block)} are correlated and trade places: trust them as a block."
+        f"{_named(block)} are correlated and trade places: trust them as a block."
         for block in found.trusted_blocks
     ]
     if found.trusted and found.n_significant > len(found.trusted):
@@ -74,7 +80,7 @@ def _trust(found: Findings, shortlist: int) -> list[str]:
         )
     if found.unconfirmed:
         said.append(
-            f"Steadily high, but not shown to beat shuffled labels: {listed(found.unconfirmed)}."
+            f"Steadily high, but not shown to beat shuffled labels: {_named(found.unconfirmed)}."
         )
     return said
 
@@ -89,8 +95,8 @@ def _spurious(found: Findings) -> list[str]:
             if any(cause in one.likely_causes for one in ones)
         ]
         said.append(
-            f"Stable but spurious under {_MEASURES[measure]}, ranking high with shuffled labels "
-            f"too: {listed([one.feature for one in ones])}."
+            f"Stable but spurious under {MEASURE_NAMES[measure]}, ranking high with shuffled labels "
+            f"too: {_named([one.feature for one in ones])}."
             + (f" The likely cause is {' or '.join(causes)}." if causes else "")
         )
     return said or ["No feature is stable but spurious."]

@@ -161,7 +161,7 @@ class Audit(StudySpec):
             for measure in self.measures
         ]
         full_runs = [run.scores for run in runs[self._ntree]]
-        forecast, trees_needed = forecast_study(self, full_runs, table.rows)
+        forecast, trees_needed = forecast_study(self, full_runs, table.rows, dataset)
         shortlist = shortlist_size(self, dataset)
         found = find(evidence, prediction, trees_needed, self.target)
         features = [one.features for one in evidence]

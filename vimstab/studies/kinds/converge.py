@@ -109,7 +109,7 @@ class Converge(StudySpec):
         row = self._compare(StabilityTable(self.top_k, ()), runs, self._measure)
         if self._passes(row) or ntree >= self.max_ntree:
             return None
-        following = min(self._next_size(runs, row), self.max_ntree)
+        following = min(self._next_size(dataset, runs, row), self.max_ntree)
         return {"sizes": [*(state or {}).get("sizes", ()), following]}
 
     def _compare(
@@ -128,14 +128,16 @@ class Converge(StudySpec):
         worse = self._worse_end(row)
         return worse is not None and worse >= self._sign * self._target
 
-    def _next_size(self, runs: Sequence[Readoff], row: StabilityRow) -> int:
+    def _next_size(self, dataset: Dataset, runs: Sequence[Readoff], row: StabilityRow) -> int:
         """Where the forecast's gains would carry the interval's worse end to the target.
 
         Trees are kept, so falling short costs only one more step, while overshooting is waste.
         """
         ntree = runs[0].scores.n_trees
         sizes = [round(ntree * growth) for growth in _GROWTHS]
-        bands = forecast_runs([run.scores for run in runs], self._measure, sizes, self.top_k)
+        bands = forecast_runs(
+            [run.scores for run in runs], self._measure, sizes, self.top_k, dataset
+        )
         worse = self._worse_end(row)
         if not bands or worse is None:
             return sizes[-1]
@@ -172,6 +174,7 @@ class Converge(StudySpec):
             1 - self._target if self.index == "mard" else self._target,
             [run.scores for run in last],
             table.rows,
+            dataset,
         )
         message = (
             f"The {self.index} index of {self._measure} had not reached {self._target:g} at "

@@ -23,8 +23,8 @@ class VarianceShare(Record):
     measure: str
     source: str = Field(description="bagging, candidates or permutation.")
     variance: float = Field(description="Summed over the features.")
-    share: float | None
-    ci: Interval | None = Field(description="A 95% jackknife interval of the share.")
+    share: float | None = Field(None, description="Null if no score varies.")
+    ci: Interval | None = Field(None, description="A 95% jackknife interval of the share.")
 
 
 class VarianceTotal(Record):
@@ -118,19 +118,23 @@ class Sources(StudySpec):
 def _variance_shares(
     measure: str, variances: np.ndarray, nested: NestedVariance
 ) -> list[VarianceShare]:
-    rows = []
-    for source, share, left_out in zip(
-        SOURCES, shares(variances), shares(nested.totals_without_each_run()), strict=True
-    ):
-        defined = not np.isnan(share)
-        ci = jackknife_interval(share, left_out) if defined else None
-        rows.append(
-            VarianceShare(
-                measure=measure,
-                source=source,
-                variance=share * variances.sum() if defined else 0,
-                share=share if defined else None,
-                ci=ci and (max(ci[0], 0), min(ci[1], 1)),
-            )
+    total = variances.sum()
+    if total <= 0:
+        return [VarianceShare(measure=measure, source=source, variance=0) for source in SOURCES]
+    without_each = nested.totals_without_each_run()
+    with np.errstate(invalid="ignore"):
+        # Not cut off at 0, or a part too small to measure would get an interval of no width.
+        without_each /= without_each.sum(axis=0)
+    intervals = (
+        jackknife_interval(*pair) for pair in zip(shares(variances), without_each, strict=True)
+    )
+    return [
+        VarianceShare(
+            measure=measure,
+            source=source,
+            variance=share * total,
+            share=share,
+            ci=ci and (max(ci[0], 0), min(ci[1], 1)),
         )
-    return rows
+        for source, share, ci in zip(SOURCES, shares(variances), intervals, strict=True)
+    ]
