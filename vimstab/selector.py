@@ -43,6 +43,8 @@ class StableImportanceSelector(SelectorMixin, BaseEstimator):
     seed_ : the seed with which a `subsample` study gives the same numbers.
     """
 
+    frequencies_: np.ndarray
+
     def __init__(
         self,
         k: int = 10,

@@ -15,7 +15,7 @@ MOST_SAMPLES = 400
 
 
 def trials(dataset: Dataset, measure: str, target: float) -> list[tuple[int, float, float]]:
-    """For each trial: the size reported, the size needed, and the share of fresh studies that met."""
+    """Per trial: the size reported, the size needed, and the share of fresh studies that met."""
     sizes = [
         study(dataset, "converge", seed, measures=[measure], target=target).result.convergence.ntree
         for seed in range(TRIALS)

@@ -95,8 +95,8 @@ def _spurious(found: Findings) -> list[str]:
             if any(cause in one.likely_causes for one in ones)
         ]
         said.append(
-            f"Stable but spurious under {MEASURE_NAMES[measure]}, ranking high with shuffled labels "
-            f"too: {_named([one.feature for one in ones])}."
+            f"Stable but spurious under {MEASURE_NAMES[measure]}, ranking high with shuffled "
+            f"labels too: {_named([one.feature for one in ones])}."
             + (f" The likely cause is {' or '.join(causes)}." if causes else "")
         )
     return said or ["No feature is stable but spurious."]

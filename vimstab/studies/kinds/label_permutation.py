@@ -35,9 +35,9 @@ class LabelPermutation(StudySpec):
     def methods(self) -> str:
         return (
             f"We grew {self.runs} forests of {self.forest.ntree:,} trees on the real labels and "
-            f"one on each of {self.shuffles} shuffles of them. P-values compare a feature's score in "
-            "the first forest with its own shuffled scores; q-values (Benjamini-Hochberg) use a "
-            "null pooled over features whose shuffled scores are alike."
+            f"one on each of {self.shuffles} shuffles of them. P-values compare a feature's "
+            "score in the first forest with its own shuffled scores; q-values (Benjamini-Hochberg) "
+            "use a null pooled over features whose shuffled scores are alike."
         )
 
     def workload(self, dataset: Dataset) -> Workload:
