@@ -71,3 +71,16 @@ def test_ctrl_c_cancels_the_study_on_the_server(command, service):
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert [study["status"] for study in lab.get("/v1/studies")["items"]] == ["cancelled"]
+
+
+def test_the_command_waits_out_a_restart_of_the_server(command, tmp_path):
+    spec = {"kind": "intrinsic", "runs": 2, "forest": {"ntree": 100_000}}
+    Path("quick.json").write_text(json.dumps(spec))
+    with serve(tmp_path / "service", lease_seconds=2) as service:
+        arguments = [VIMSTAB, "run", *QUICK, "--url", service.url]
+        with subprocess.Popen(arguments, env=environment(api_key=service.key)) as process:
+            until(lambda: service.get("/v1/studies")["items"], 120)
+            service.api.kill()
+            service.launch("serve", "--port", service.port, "--data-dir", service.data_dir)
+    assert process.returncode == 0
+    assert Path("data-intrinsic/report.html").exists()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -156,6 +157,21 @@ def test_awkward_studies_get_a_whole_report(dataset, spec):
 def test_an_audits_own_verdict_is_given_word_for_word():
     study = small_study("audit")
     assert verdict(study) == study.result["verdict"]["sentences"]
+
+
+@pytest.mark.parametrize("condemned", [True, False])
+def test_figure_and_table_call_a_feature_spurious_only_if_the_verdict_does(condemned):
+    study = small_study("audit")
+    spurious = [{"feature": "NA"}] if condemned else []
+    flags = pl.when(feature="NA").then(["stable_but_spurious"]).otherwise(["significant"])
+    study = replace(
+        study,
+        features=study.features.with_columns(flags=flags),
+        result=study.result | {"verdict": study.result["verdict"] | {"spurious": spurious}},
+    )
+    labels = [line.get_label() for line in painted(study, "shuffled-labels").axes[0].lines]
+    assert ("Stable but spurious" in labels) == condemned
+    assert ("tag stable_but_spurious" in report_html(study, drawings=[])) == condemned
 
 
 def test_a_verdict_quotes_the_results_figures():

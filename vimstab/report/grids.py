@@ -11,6 +11,7 @@ from vimstab.report.selection import (
     compared,
     distinct,
     frequency_columns,
+    is_spurious,
     measures,
     overall_rows,
     ranked_in,
@@ -22,7 +23,7 @@ from vimstab.report.words import measure_name, term
 
 _MOST_ROWS = 40
 #: The first flag here that a feature has is the one that it is shown with.
-_FLAGS = ("stable_but_spurious", "trusted", "significant", "unconfirmed")
+_FLAGS = ("trusted", "significant", "unconfirmed")
 #: Lists in a result that have a place of their own in the report, or are too long for any.
 _SHOWN_ELSEWHERE = {
     *("warnings", "stability", "forecast", "trees_needed", "contrasts"),
@@ -67,9 +68,9 @@ def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
     columns += column("first_rank_share", "First", words.percent)
     columns += column("q_value", "q", words.p_value)
     if "flags" in top.columns:
-        flags = [
-            next((f for f in _FLAGS if f in (held or ())), "") for held in top["flags"].to_list()
-        ]
+        held = [pl.when(pl.col("flags").list.contains(flag)).then(pl.lit(flag)) for flag in _FLAGS]
+        spurious = pl.when(is_spurious(study)).then(pl.lit("stable_but_spurious"))
+        flags = top.select(pl.coalesce(spurious, *held, pl.lit(""))).to_series().to_list()
         columns += [Column("Finding", flags, "tag")] if any(flags) else []
     cut = _cut(top.height, ranked.height, "features.csv")
     note = f"Ranges and percentages are over {ranked_in(study)}. {cut}"

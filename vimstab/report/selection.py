@@ -92,3 +92,12 @@ def between_runs(study: FinishedStudy, parameter: str) -> list[Json]:
 def along(rows: list[Json], parameter: str) -> list[Json]:
     known = (row for row in rows if parameter in row and row["mean"] is not None)
     return sorted((r for r in known if r["index"] in DEPTH_INDICES), key=lambda r: r[parameter])
+
+
+def is_spurious(study: FinishedStudy) -> pl.Expr:
+    """A verdict clears a feature that its own measure finds significant, and so do we."""
+    flagged = pl.col("flags").list.contains("stable_but_spurious")
+    if not (verdict := study.result.get("verdict")):
+        return flagged
+    condemned = pl.Series([one["feature"] for one in verdict["spurious"]], dtype=pl.String)
+    return flagged & pl.col("feature").is_in(condemned.implode())

@@ -9,6 +9,7 @@ from vimstab.report.selection import (
     between_runs,
     compared,
     frequency_columns,
+    is_spurious,
     measures,
     overall_rows,
     ranked_in,
@@ -62,7 +63,7 @@ def key_figures(study: FinishedStudy) -> dict[str, str]:
     prediction, needed = found["prediction"], found["trees_needed"]
     is_accuracy = prediction["metric"] == "accuracy"
     return {
-        "trusted features": number(len(found["trusted"])),
+        "trusted": number(len(found["trusted"])),
         "stable but spurious": number(len({one["feature"] for one in found["spurious"]})),
         "the measure to rank by": term(found["measure"]),
         "trees for a steady ranking": number(needed),
@@ -95,8 +96,7 @@ def _significance(study: FinishedStudy) -> Iterator[str]:
     ]
     yield f"Features that score significantly above shuffled labels: {listing(counts)}."
     for measure in measures(study):
-        flagged = pl.col("flags").list.contains("stable_but_spurious")
-        if names := _names(ranking(study, measure).filter(flagged)):
+        if names := _names(ranking(study, measure).filter(is_spurious(study))):
             yield (
                 f"Stable but spurious by {measure_name(measure)}, which ranks them high whatever "
                 f"the labels: {names}."
@@ -121,8 +121,8 @@ def _correlation(study: FinishedStudy) -> Iterator[str]:
         trend = f"{direction} with" if test["p_value"] < 0.05 else "shows no clear relation to"
         yield (
             f"Over {test['n']} datasets, the stability of {measure_name(test['measure'])} {trend} "
-            f"the number of features per sample (Spearman's ρ = {index_value(test['estimate'])} for "
-            f"the Kuncheva index, p{'' if p.startswith('<') else ' ='} {p})."
+            f"the number of features per sample (Spearman's ρ = {index_value(test['estimate'])} "
+            f"for the Kuncheva index, p{'' if p.startswith('<') else ' ='} {p})."
         )
 
 

@@ -129,7 +129,7 @@ def cell(value: Any) -> str:
         return setting_phrase(value) or UNDEFINED
     if isinstance(value, list):
         return listing([cell(item) for item in value], 12) or UNDEFINED
-    return shorten(str(value), 200)
+    return repr(value) if value.isspace() else shorten(value, 200)
 
 
 def _signed(digits: str) -> str:

@@ -6,34 +6,30 @@ import polars as pl
 
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, INK, VERMILION, Plot
-from vimstab.report.selection import distinct, leading_features, measures, rows_of
+from vimstab.report.selection import distinct, is_spurious, leading_features, measures, rows_of
 from vimstab.report.study import FinishedStudy
 from vimstab.report.words import term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SPURIOUS = pl.col("flags").list.contains("stable_but_spurious")
 _SIGNIFICANT = pl.col("flags").list.contains("significant")
-_MARKS: list[tuple[str, pl.Expr, dict[str, Any]]] = [
-    ("Real labels: significant", _SIGNIFICANT & ~_SPURIOUS, {"marker": "o", "color": BLUE}),
-    (
-        "Real labels: not significant",
-        ~_SIGNIFICANT & ~_SPURIOUS,
-        {"marker": "o", "color": INK, "markerfacecolor": "white"},
-    ),
-    ("Stable but spurious", _SPURIOUS, {"marker": "X", "color": VERMILION, "markersize": 6.5}),
-]
+_MARKS: dict[str, dict[str, Any]] = {
+    "Real labels: significant": {"marker": "o", "color": BLUE},
+    "Real labels: not significant": {"marker": "o", "color": INK, "markerfacecolor": "white"},
+    "Stable but spurious": {"marker": "X", "color": VERMILION, "markersize": 6.5},
+}
 
 
 def real_against_shuffled(study: FinishedStudy) -> Plot | None:
     if "null_high" not in study.features.columns:
         return None
-    shown = measures(study)
+    shown, spurious = measures(study), is_spurious(study)
+    conditions = _SIGNIFICANT, ~_SIGNIFICANT & ~spurious, spurious
 
     def paint(figure: "Figure") -> None:
-        spurious = study.features.filter(_SPURIOUS).sort("rank", maintain_order=True).head(5)
-        names = distinct([*leading_features(study), *spurious["feature"]])
+        worst = study.features.filter(spurious).sort("rank", maintain_order=True).head(5)
+        names = distinct([*leading_features(study), *worst["feature"]])
         plots = canvas.named_panels(figure, len(shown), names)
         for plot, measure in zip(plots, shown, strict=True):
             table = rows_of(study, measure, names).with_row_index("row")
@@ -41,7 +37,7 @@ def real_against_shuffled(study: FinishedStudy) -> Plot | None:
             plot.hlines(
                 *band, "#aab3bf", lw=6, capstyle="round", label="Shuffled labels, middle 95%"
             )
-            for label, condition, style in _MARKS:
+            for (label, style), condition in zip(_MARKS.items(), conditions, strict=True):
                 if (part := table.filter(condition)).height:
                     plot.plot(part["tested_score"], part["row"], ls="", label=label, **style)
             plot.set(title=term(measure), xlabel="Score")
