@@ -1,5 +1,7 @@
 """The rules of units and leases, step by step, with no worker process to race with."""
 
+from datetime import timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +15,7 @@ from vimstab.datasets.reading.read import read_dataset
 from vimstab.errors import InputError
 from vimstab.service import blobs, datasets, endings, keys, schema, studies, sweep, tables, units
 from vimstab.service.context import Service
+from vimstab.service.database import utc_now
 from vimstab.service.execution import Executor
 from vimstab.service.settings import Settings
 from vimstab.service.submission import Filing, Request, submit
@@ -104,6 +107,19 @@ def test_a_new_study_is_served_next(bench):
     assert bench.claim().study.id == small
 
 
+@pytest.mark.parametrize("paused", [0, 86400])
+def test_the_time_left_follows_what_units_really_took(bench, paused):
+    """Two workers have each spent the last ten seconds on a unit estimated at 0.02."""
+    study_id = bench.submit(ntree=100_000)
+    for claim in [bench.claim(), bench.claim()]:
+        with units.completing(bench.database, claim, 10, 10) as connection:
+            units.count_grown(connection, claim, 10)
+    bench.change(update(tables.studies).values(started_at=utc_now() - timedelta(0, 10 + paused)))
+    study = bench.study(study_id)
+    pairs_left = study.planned_trees / study.grown_trees - 1
+    assert studies.eta_seconds(study) == pytest.approx(10 * pairs_left, rel=0.2)
+
+
 def test_sweeps_send_one_message_for_each_idle_worker_however_long_the_queue(bench):
     for _ in range(5):
         bench.submit()
@@ -154,7 +170,7 @@ def test_a_database_that_fills_up_keeps_nothing_of_the_upload(tmp_path, table):
     before = [bench.database.rows(select(t)) for t in (tables.datasets, tables.chunks)]
     bench.database.engine.dispose()
     # Room for the first of the file's chunks, but not for the second.
-    limit = "PRAGMA max_page_count = 1500"
+    limit = "PRAGMA max_page_count = 400"
     event.listen(bench.database.engine, "connect", lambda connection, _: connection.execute(limit))
     file = datasets.Source.write("large", tmp_path, [bytes(9 << 20)])
     with pytest.raises(OperationalError) as full:

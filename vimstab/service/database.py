@@ -15,7 +15,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 #: The database is down, busy or full: nothing is wrong with the work, so try again later.
-OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+#: InternalError is PostgreSQL ending a stalled transaction, or turning read-only in a failover.
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 ID_PATTERN = "^[0-9a-f]{32}$"
 Query = Select[*tuple[Any, ...]]
 SqlRow = Row[*tuple[Any, ...]]
@@ -83,9 +84,10 @@ class Database:
         # Reads are single statements, so only `write` opens a transaction.
         if self.embedded:
             connection.isolation_level = None
+            # Pages of 16 KiB halve the CPU time of storing an upload.
             connection.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
-                "PRAGMA journal_size_limit=67108864"
+                "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                "PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=67108864"
             )
         else:
             connection.autocommit = True

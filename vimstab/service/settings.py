@@ -30,7 +30,7 @@ class Settings(BaseSettings, ReadLimits):
     stranded_seconds: PositiveFloat = 600
 
     max_json_bytes: PositiveInt = 1 << 20
-    max_comparison_bytes: PositiveInt = 128 << 20
+    max_comparison_bytes: PositiveInt = 64 << 20
     max_trees: PositiveInt = 100_000_000
     max_study_seconds: PositiveFloat = 200_000
     max_memory_bytes: PositiveInt = Field(

@@ -14,10 +14,22 @@ _SECONDS_IN_FLIGHT = (
     .where(units.c.study_id == studies.c.id, units.c.state == "running")
     .scalar_subquery()
 )
+_LATEST = (
+    select(units.c.seconds, units.c.since)
+    .where(units.c.study_id == studies.c.id, units.c.state == "done")
+    .order_by(units.c.number.desc())
+    .limit(64)
+    .correlate(studies)
+    .subquery()
+)
+_SPAN = func.max(_LATEST.c.since) - func.min(_LATEST.c.since - _LATEST.c.seconds)
+_WORKERS_LATELY = select(func.sum(_LATEST.c.seconds) / _SPAN).scalar_subquery()
+_RUNNING = studies.c.status == "running"
 _STUDIES = select(
     studies,
     datasets.c.name.label("dataset_name"),
-    case((studies.c.status == "running", _SECONDS_IN_FLIGHT)).label("seconds_in_flight"),
+    case((_RUNNING, _SECONDS_IN_FLIGHT)).label("seconds_in_flight"),
+    case((_RUNNING, _WORKERS_LATELY)).label("workers_lately"),
 ).select_from(studies.outerjoin(datasets, datasets.c.id == studies.c.dataset_id))
 
 
@@ -64,10 +76,13 @@ def progress(study: SqlRow) -> float:
 
 
 def eta_seconds(study: SqlRow) -> float | None:
-    """For the rounds planned so far, at the pace that the study has kept since it started."""
+    """For the rounds planned so far, from what its units really took."""
     if study.status != "running" or not study.done_cost:
         return 0.0 if study.status == "succeeded" else None
     spent = study.busy_seconds + (study.seconds_in_flight or 0)
     needed = study.busy_seconds * study.planned_cost / study.done_cost
-    elapsed = (utc_now() - study.started_at).total_seconds()
-    return round(max(elapsed * (needed - spent) / spent, 0.1), 1)
+    # Another machine's clock may have set the start.
+    elapsed = max((utc_now() - study.started_at).total_seconds(), 0.1)
+    # The first is too low after a pause in the service, the second until several units are done.
+    workers = max(spent / elapsed, study.workers_lately or 0)
+    return round(max((needed - spent) / workers, 0.1), 1)
