@@ -141,16 +141,23 @@ def test_whole_numbers_in_order_need_a_decision(read):
     assert_is_the_table(read(table, id_column="code"))
 
 
+def test_a_count_that_rises_amid_many_features_is_a_feature(read):
+    genes = {f"g{k}": FEATURES["ratio"] for k in range(200)} | {"g50": [n * n for n in range(N)]}
+    assert "g50" in read(rows(**genes)).dataset.features
+
+
 def test_measurements_turned_into_ranks_stay_features(read):
     ranks = {f"rank {name}": np.argsort(np.argsort(x)) + 1 for name, x in FEATURES.items()}
     assert read(rows(**ranks)).dataset.n_features == 2 * len(FEATURES)
 
 
-@pytest.mark.parametrize("date", ["2021-03-1{}", "1{}.03.2021", "3/1{}/21 9:30", "1{} Mar 2021"])
+@pytest.mark.parametrize(
+    "date", ["2021-03-1{}", "1{}.03.2021", "3/1{}/21 9:30", "1{} Mar 2021", "4427{}", "2021031{}"]
+)
 def test_dates_are_left_out_however_they_are_spelt(read, date):
-    result = read(rows(visit=[date.format(n % 3) for n in range(N)]))
+    result = read(rows(visit_date=[date.format(n % 3) for n in range(N)]))
     assert_is_the_table(result)
-    assert "'visit'" in warning(result, "dates_left_out")
+    assert "'visit_date'" in warning(result, "dates_left_out")
 
 
 def test_ignore_takes_columns_samples_and_names_with_commas(read):

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from tests.reading.tables import (
+    CLASSES,
     FEATURES,
     N,
     assert_is_the_table,
@@ -98,6 +99,14 @@ SPELLINGS = {
     "features in rows, title": "Panel\n\n" + text(transposed(COMMAS), ";"),
     "features in rows, numbered samples": text(
         [["Compound", *range(900, 900 - 7 * N, -7)], *transposed(rows())[1:]]
+    ),
+    "features in rows, run details above the names": text(
+        [
+            ["", "", "Class", *CLASSES],
+            ["", "", "Injection order", *range(N)],
+            ["Name", "Adduct", "Spectrum", *transposed(BODY)[0]],
+            *([name, "[M+H]+", "80:1", *values] for name, values in FEATURES.items()),
+        ]
     ),
     "gzip": gzip.compress(PLAIN.encode()),
     "bzip2": bz2.compress(PLAIN.encode()),

@@ -175,6 +175,11 @@ def test_arff_has_nominal_digits_sparse_rows_and_missing_cells(read):
     assert labels(dataset) == ["yes", "no, never", "yes", "no, never"]
 
 
+def test_a_nominal_label_has_classes_however_many_numbers_name_them(read):
+    heading = f"@relation r\n@attribute a real\n@attribute class {set(range(12))}\n@data\n"
+    assert len(read(heading + text([n / 7, n % 12] for n in range(24))).dataset.classes) == 12
+
+
 def test_plink_has_only_snps_as_features_and_its_own_missing_phenotypes(read):
     result = read(plink([1, 2, -9, 0, 1, 2]), label=None)
     assert cells(result.dataset) == {"rs1_A": [0, 1, 1, 2], "rs2_T": [1, None, None, None]}

@@ -4,7 +4,7 @@ from scipy.stats import fisher_exact
 
 from tests.reading.tables import CLASSES, N, labels, rows, text, transposed, warning
 from vimstab.datasets.arrays import dataset_from_arrays
-from vimstab.datasets.checks import _missingness_p_values, missingness_notices
+from vimstab.datasets.checks import _missingness_p_values, missingness_notices, rare_class_notices
 from vimstab.errors import InputError
 
 
@@ -90,6 +90,12 @@ def test_an_identifier_is_no_label(read):
 def test_a_rare_class_is_named_in_a_warning(read):
     table = transposed([["class", *["control"] * 30, "case", "case"], ["a", *np.sin(range(32))]])
     assert warning(read(table), "rare_class").startswith("Class 'case' has 2 samples.")
+
+
+def test_a_class_is_rare_beside_a_far_larger_one():
+    X = np.arange(1010)[:, None]
+    assert rare_class_notices(dataset_from_arrays(X[-110:], X[-110:] < 1000)) == []
+    assert "has 10 samples" in rare_class_notices(dataset_from_arrays(X, X < 1000))[0].message
 
 
 def test_missingness_is_reported_only_where_it_differs_by_class():

@@ -65,6 +65,14 @@ def test_a_sheet_may_be_in_any_form(read, form):
     assert_is_the_table(read(MATRIX, form))
 
 
+@pytest.mark.parametrize(
+    "heading",
+    [[["class"]], [["", "class"]], [["#SampleID", "class"], ["#q2:types", "categorical"]]],
+)
+def test_a_sheet_may_have_only_row_names_and_labels(read, heading):
+    assert_is_the_table(read(MATRIX, [*heading, *zip(IDS, CLASSES, strict=True)]))
+
+
 def test_a_matrix_with_no_names_keeps_its_first_sample(read):
     dataset = read([row[1:] for row in MATRIX], sheet()).dataset
     assert (dataset.n_samples, dataset.features[0]) == (N, "row 2")

@@ -37,6 +37,8 @@ def dataset_from_arrays(
     if task not in (None, "classification", "regression"):
         raise InputError(f"`task` must be classification or regression, not {task!r}.")
     frame = as_frame(X)
+    if task is None and str(getattr(y, "dtype", "")).lower().startswith(("categor", "enum")):
+        task = "classification"
     samples, labels = _read_labels(_vector(y, "y", frame), task, label_case)
     names = frame.names or [f"x{at}" for at in range(len(frame.is_numeric))]
     rules = ColumnRules(

@@ -63,7 +63,13 @@ class Body:
             elif line[0] == "#" and line.partition(GAP)[0] not in MISSING:
                 cells = grid.row(row)
                 fits = extent(cells) <= self._n_named <= grid.widths[row]
-                if not fits or len(filled(cells)) < 2 or self._is_wordier(row, rows[-1]):
+                is_directive = cells[0].startswith("#q2:")  # QIIME's row of column types
+                if (
+                    is_directive
+                    or not fits
+                    or len(filled(cells)) < 2
+                    or self._is_wordier(row, rows[-1])
+                ):
                     self.skipped[row] = "a comment"
                 elif not FAILED_MEASUREMENT.fullmatch(cells[0]):
                     full.append(row)

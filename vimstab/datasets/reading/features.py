@@ -1,5 +1,6 @@
 """Which columns are numbers, categories or identifiers, and the Dataset that they make."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -56,6 +57,7 @@ class Features:
         self._declared = {*rules.categorical, *rules.typed_categorical}
         self._protected = {*rules.categorical, *rules.keep}
         self._named = set(identifiers.named_as_identifiers(names)) - self._protected
+        self._dated = set(identifiers.named_as_dates(names) if rules.numbers_can_identify else ())
         if rules.numbers_can_identify or self._declared or len(cells.words) > 1:
             self._survey()
 
@@ -81,7 +83,7 @@ class Features:
 
     def _survey(self) -> None:
         everything = np.arange(len(self.names))
-        singled_out = np.isin(everything, list(self._declared | self._named))
+        singled_out = np.isin(everything, list(self._declared | self._named | self._dated))
         counting: dict[int, str] = {}
         for part in block_slices(len(everything), self._cells.n_samples):
             columns = everything[part]
@@ -93,18 +95,19 @@ class Features:
         self._judge_counting({at: how for at, how in counting.items() if at not in self._protected})
 
     def _judge_counting(self, counting: dict[int, str]) -> None:
-        # Many columns of 1 to n are measurements turned into ranks.
-        are_ranks = sum(how == identifiers.SHUFFLED for how in counting.values()) > 2
+        # Many such columns are ranks of measurements, or measurements that rise together.
+        times = Counter(counting.values())
         for column, how in counting.items():
-            if how == identifiers.SORTED and column not in self.identifiers:
+            if how != identifiers.RUNNING and (times[how] > 2 or column in self.identifiers):
+                continue
+            if how == identifiers.SORTED:
                 raise InputError(
                     f"{quoted(self.names[column])} is whole numbers that only ever rise or fall "
                     "from sample to sample. List it in `ignore` if it is an identifier, or in "
                     "`keep` if it is a measurement that the file was sorted by."
                 )
-            if how == identifiers.RUNNING or (how == identifiers.SHUFFLED and not are_ranks):
-                self.identifiers[column] = how
-                self.levels.pop(column, None)
+            self.identifiers[column] = how
+            self.levels.pop(column, None)
 
     def _holds_text(self, block: np.ndarray) -> np.ndarray:
         is_text = np.isnan(block)
@@ -161,6 +164,8 @@ class Features:
             return None
         # They are spelt in too many ways to give one result, and mark batches, not biology.
         if words and not len(numbers) and all(map(DATE.fullmatch, words)):
+            return identifiers.DATES
+        if column in self._dated and not words and identifiers.are_day_numbers(numbers):
             return identifiers.DATES
         is_text = whole and len(words) > len(numbers)
         if is_text and identifiers.text_identifies(n_distinct, n_filled, self._cells.n_samples):

@@ -140,17 +140,17 @@ def _from_pandas(X: Any) -> Frame:
 def _from_polars(X: Any) -> Frame:
     import polars as pl
 
-    series = X.get_columns()
     kinds = [dtype.base_type() for dtype in X.dtypes]
     numeric = {
         kind: kind.is_integer() or kind.is_float() or kind == pl.Boolean for kind in set(kinds)
     }
 
     def numbers(columns: np.ndarray) -> np.ndarray:
-        return np.array([series[at].to_numpy() for at in columns], np.float64).T
+        return X[:, _run(columns)].to_numpy()
 
     def objects(columns: np.ndarray) -> np.ndarray:
-        return np.array([np.fromiter(series[at].to_list(), object) for at in columns]).T
+        series = X[:, _run(columns)].get_columns()
+        return np.array([np.fromiter(column.to_list(), object) for column in series]).T
 
     return Frame(
         X.columns,

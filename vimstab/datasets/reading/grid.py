@@ -1,6 +1,7 @@
 """A file's cells by row and column, before anything is known of what they mean."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -88,11 +89,8 @@ class Grid:
         """Parse these cells. Features are `rows` if `transposed`, else `columns`."""
         shape = (len(rows), len(columns)) if transposed else (len(columns), len(rows))
         matrix, vocabulary = CellMatrix(*shape), Vocabulary()
-        step = max(_BATCH_CELLS // self.width, 1)
-        for start in range(0, len(rows), step):
-            part = slice(start, start + step)
-            batch = parse_cells(self._texts(rows[part], columns), style, vocabulary)
-            batch = batch.reshape(-1, len(columns))
+        for part, texts in self._batches(rows, columns):
+            batch = parse_cells(texts, style, vocabulary).reshape(-1, len(columns))
             if len(vocabulary) > _MOST_WORDS + 4 * shape[1]:
                 raise TooLargeError(
                     f"The table holds over {_MOST_WORDS:,} different texts, such as "
@@ -115,6 +113,17 @@ class Grid:
     def _padded_lines(self, rows: np.ndarray) -> Iterator[str]:
         even = (self.widths[rows] == self.width).all()
         return map(self.lines.__getitem__ if even else self._padded, rows.tolist())
+
+    def _batches(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[slice, pl.Series]]:
+        """A thread splits the next rows while the caller parses these."""
+        step = max(_BATCH_CELLS // self.width, 1)
+        with ThreadPoolExecutor(1) as splitter:
+            coming = splitter.submit(self._texts, rows[:step], columns)
+            for start in range(0, len(rows), step):
+                texts = coming.result()
+                if len(following := rows[start + step : start + 2 * step]):
+                    coming = splitter.submit(self._texts, following, columns)
+                yield slice(start, start + step), texts
 
     def _texts(self, rows: np.ndarray, columns: np.ndarray) -> pl.Series:
         # All cells as one Polars column: a column for each feature costs more than its parsing.

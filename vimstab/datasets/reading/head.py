@@ -47,9 +47,9 @@ def first_filled(cells: Sequence[str]) -> int:
 class Head:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        # Of opening comments, only the last could be a header.
+        # Of opening comments, only the last few could be a header.
         plain = (row for row, line in enumerate(grid.lines) if not line.startswith("#"))
-        start = max(next(plain, 0) - 1, 0)
+        start = max(next(plain, 0) - 3, 0)
         widths = grid.widths[start:]
         #: The commonest number of fields in a row that has several; the larger, in a tie.
         self.usual_width = int(widths.max() - np.bincount(widths, widths > 1)[::-1].argmax())
@@ -89,6 +89,8 @@ class Head:
             return header - 1  # a header may start with #, as "#OTU ID" does
         for row in plain[1:10]:
             if number_share(self.rows[row]) > 0.3:
+                if first_filled(self.rows[row]) > 1:  # still above the names, as run order is
+                    continue
                 break
             is_narrow_note = self.fills[header] <= 2 and self.rows[row][0] != ""
             if self.fills[row] > self.fills[header] + (not is_narrow_note):

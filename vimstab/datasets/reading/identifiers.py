@@ -15,11 +15,14 @@ _NAMES_SAMPLES = re.compile(
     re.IGNORECASE,
 )
 _ENDS_IN_ID = re.compile(r".*([ ._-][Ii][Dd]|[a-z]I[Dd])")
-# Below this many samples, one of thousands of counts could run 1, 2, 3... by chance.
+_NAMES_DATES = re.compile(r"(?<![A-Za-z])([Dd]at(e|um)|DAT(E|UM))(?![a-z])|[a-z]Date(?![a-z])")
+# Below this many samples, only an unbroken 1, 2, 3... is more than chance.
 _SURE_RUN = 12
 _SHORTEST_RUN = 5
 _NARROW_TABLE = 100
 _GLANCE = 12
+_EDGE = 5
+_SURE_RUN_AMID_MANY = 30
 
 DATES = "dates"
 RUNNING = "a running number"
@@ -34,6 +37,17 @@ def named_as_identifiers(names: list[str]) -> list[int]:
         for at, name in enumerate(names)
         if _NAMES_SAMPLES.fullmatch(name) or _ENDS_IN_ID.fullmatch(name)
     ]
+
+
+def named_as_dates(names: list[str]) -> list[int]:
+    return [at for at, name in enumerate(names) if _NAMES_DATES.search(name)]
+
+
+def are_day_numbers(numbers: np.ndarray) -> bool:
+    """As a spreadsheet counts the days from 1927 to 2091, or as in 20210314."""
+    serial = (numbers >= 10_000) & (numbers < 70_000)
+    compact = (numbers >= 1900_00_00) & (numbers < 2100_00_00)
+    return bool(len(numbers) and (serial.all() or compact.all()))
 
 
 def name_fits(name: str, n_distinct: int, n_filled: int, whole: bool) -> bool:
@@ -61,9 +75,11 @@ def counting_columns(block: np.ndarray, columns: np.ndarray, n_columns: int) -> 
         (np.ptp(opening, axis=1) < n_samples) & (steps != 0).all(axis=1)
     )
     suspect &= (opening == np.floor(opening)).all(axis=1)
-    if n_samples < _SURE_RUN and n_columns > _NARROW_TABLE:
-        suspect &= columns == 0
-    cells, columns = block[suspect], columns[suspect]
+    # Among many features, some count up by chance or with time; identifiers keep to the edges.
+    amid_many = (n_columns > _NARROW_TABLE) & (columns >= _EDGE) & (columns < n_columns - _EDGE)
+    if n_samples < _SURE_RUN_AMID_MANY:
+        suspect &= ~amid_many
+    cells, columns, amid_many = block[suspect], columns[suspect], amid_many[suspect]
     steps = np.diff(cells, axis=1)
     steps *= np.sign(np.sign(steps).sum(axis=1, keepdims=True))
     by_one = (steps == 1).mean(axis=1)
@@ -77,7 +93,7 @@ def counting_columns(block: np.ndarray, columns: np.ndarray, n_columns: int) -> 
         even = by_one[at] >= (0.8 if n_samples >= _SURE_RUN else 1)
         if even or (rising[at] and (by_one[at] >= 0.3 or np.ptp(steps[at]) == 0)):
             found[int(columns[at])] = RUNNING
-        elif rising[at]:
+        elif rising[at] and not amid_many[at]:
             found[int(columns[at])] = SORTED
         elif spanning[at] and n_distinct == n_samples:
             found[int(columns[at])] = SHUFFLED

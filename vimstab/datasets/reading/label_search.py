@@ -23,7 +23,7 @@ class Spot(NamedTuple):
 
 def find_label(head: Head, options: ReadOptions) -> Spot | None:
     label, grid, layout = options.label or "", head.grid, options.layout
-    rows = [row for row in head.rows if head.fills[row] > 1]
+    rows = [row for row in head.rows if head.fills[row] > 1 or head.fullest == 2]
     # The likeliest rows first, since searching a wide row by loose spelling is slow.
     rows.sort(key=lambda row: (not head.is_full(row, 0.5), head.is_comment(row)))
     for row in rows:
@@ -64,26 +64,31 @@ def _labels_run_across(head: Head, row: int, column: int, layout: str | None) ->
     down = filled(head.below(head.likely_header if is_lower else row, column))
     variety, variety_down = distinct_share(across), distinct_share(down)
     numbers_down = number_share(down) > 0.5
-    if trails and numbers_down:
+    if (trails or before) and numbers_down:
         return False
     repeats = len(set(across)) <= _MOST_CLASSES and variety <= 0.75
-    if repeats and variety_down > max(variety, 0.5):
-        return not numbers_down or is_lower or variety <= 0.5
-    if number_share(across) <= 0.5 or variety_down <= 0.8:
-        return False
-    if not numbers_down:
+    if repeats and row < head.likely_header and not before:
         return True
-    if _in_order(across):
-        return False
-    raise InputError(
-        f"Numbers stand both beside and under {quoted(cells[column])}, so either could be the "
-        "labels. Set `layout` to samples_in_rows or features_in_rows."
-    )
+    if repeats and variety_down > max(variety, 0.5) and (is_lower or not numbers_down):
+        return True
+    if number_share(across) > 0.5 and variety_down > 0.8:
+        upper = head.rows.get(head.likely_header, [])
+        if not numbers_down or (is_lower and number_share(upper) < 0.5 < distinct_share(upper)):
+            return True
+        unclear = not _in_order(across)
+    else:
+        unclear = variety <= 0.5 and len(set(across)) < len(set(down))
+    if unclear:
+        raise InputError(
+            f"The labels could be the cells beside {quoted(cells[column])} or those under it. "
+            "Set `layout` to samples_in_rows or features_in_rows."
+        )
+    return False
 
 
 def _header(head: Head, row: int, column: int) -> int | None:
     """The header's row, if the label's cell can be part of one."""
-    if not head.is_full(row, 0.5):
+    if not head.is_full(row, 0.5) and head.fullest > 2:  # of two columns, one may be row names
         lower = head.rows.get(row + 1)
         is_merged_down = lower and not lower[column] and not number_share(lower)
         return row + 1 if is_merged_down and head.is_full(row + 1, 0.5) else None

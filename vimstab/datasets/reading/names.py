@@ -9,6 +9,7 @@ from vimstab.datasets.reading.words import folded, tidy
 from vimstab.errors import InputError
 
 _PUNCTUATION = re.compile(r"[-_.#]")
+_MOST_SHOWN = 50
 _MOST_COMPARED = 30_000
 
 
@@ -38,14 +39,16 @@ def find_listed(entries: Sequence[str], names: Sequence[str], option: str) -> se
     """An entry is a name or, if no name matches the whole of it, names between commas."""
     if not entries:
         return set()
-    exact: dict[str, list[int]] = {}
+    alike: dict[str, list[int]] = {}
     for at, name in enumerate(names):
-        exact.setdefault(name, []).append(at)
-    found = set()
+        alike.setdefault(folded(name), []).append(at)
+    found: set[int] = set()
     for entry in entries:
-        is_one = entry in exact or "," not in entry or matching(entry, names)
+        is_one = "," not in entry or folded(entry) in alike
         for part in filter(None, map(tidy, [entry] if is_one else entry.split(","))):
-            found.update(exact.get(part) or find_names(part, names, option))
+            candidates = alike.get(folded(part), range(len(names)))
+            hits = find_names(part, [names[at] for at in candidates], option)
+            found.update(candidates[hit] for hit in hits)
     return found
 
 
@@ -62,8 +65,8 @@ def no_such_name(
     named = [name for name in dict.fromkeys(names) if name]
     if suggestions := nearest(wanted, named):
         hint = f"Did you mean {listed(suggestions)}?"
-    elif len(named) <= 12:
-        hint = f"The {noun}s are {listed(named, 12)}."
+    elif len(named) <= _MOST_SHOWN:
+        hint = f"The {noun}s are {listed(named, _MOST_SHOWN)}."
     else:
         hint = f"The {noun}s begin with {listed(named[:6])} and end with {listed(named[-3:])}."
     if not wanted.isascii():

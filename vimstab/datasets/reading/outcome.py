@@ -24,8 +24,8 @@ def drop_unlabelled(table: Table, label: str, options: ReadOptions, warnings: li
     labelled = np.array([text not in absent for text in texts], bool)
     if labelled.sum() < 2:
         raise InputError(
-            f"{counted(int(labelled.sum()), 'sample')} of {len(texts):,} have a label in "
-            f"{quoted(label)}; at least two must."
+            f"At least two samples need a label, but {quoted(label)} gives one to "
+            f"{labelled.sum()} of {len(texts):,}."
         )
     unlabelled = np.flatnonzero(~labelled).tolist()
     if unlabelled:
@@ -40,22 +40,19 @@ def drop_unlabelled(table: Table, label: str, options: ReadOptions, warnings: li
 
 def read_labels(table: Table, label: str, style: NumberStyle, options: ReadOptions) -> Labels:
     texts = table.annotations[label]
+    task = options.task or ("classification" if label in table.nominal else None)
     numbers = parse_numbers(texts, style)
     if np.isnan(numbers).any():
         # A sample sheet, or the only column with decimals, may write numbers its own way.
         own_style = infer_style(pl.Series(texts[:10_000]), options.decimal, None)
         numbers = min(numbers, parse_numbers(texts, own_style), key=lambda n: np.isnan(n).sum())
     unread = {texts[at] for at in np.flatnonzero(np.isnan(numbers)).tolist()}
-    if (
-        options.task != "classification"
-        and len(unread) > 10
-        and all(map(ANY_NUMBER.fullmatch, unread))
-    ):
+    if task != "classification" and len(unread) > 10 and all(map(ANY_NUMBER.fullmatch, unread)):
         raise InputError(
             f"The meaning of the label {quoted(min(unread))} is unclear. Set `decimal` to point or "
             "comma, or `task` to classification."
         )
-    return labels_from_texts(texts, numbers, options.task, options.label_case)
+    return labels_from_texts(texts, numbers, task, options.label_case)
 
 
 def read_groups(table: Table, group: str) -> np.ndarray:

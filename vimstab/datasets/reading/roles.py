@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vimstab.datasets.reading.names import find_listed, find_names, matching
+from vimstab.datasets.reading.names import find_listed, find_names, matching, nearest, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.table import Table
 from vimstab.datasets.reading.wording import listed, quoted
@@ -23,6 +23,8 @@ class Roles:
         names = annotations + table.names
         noun = "row" if table.transposed and len(annotations) < 2 else "column"
         in_sheet = matching(wanted, annotations)
+        if len(annotations) > 1 and not in_sheet and not matching(wanted, table.names):
+            raise no_such_name(wanted, names if nearest(wanted, names) else annotations, option)
         name = names[find_names(wanted, annotations if in_sheet else names, option, noun)[0]]
         variables = [at for at, other in enumerate(table.names) if other == name]
         if in_sheet:
@@ -36,6 +38,8 @@ class Roles:
                     "and they differ. Rename all but one."
                 )
             table.annotations[name] = copies[0]
+            if variables[0] in table.categorical:
+                table.nominal.add(name)
         self.taken.update(variables)
         return name
 

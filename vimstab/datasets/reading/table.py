@@ -32,6 +32,8 @@ class Table:
     id_name: str | None = None
     #: The variables that the format declares to be categorical.
     categorical: list[int] = field(default_factory=list)
+    #: The annotations of which the same is declared.
+    nominal: set[str] = field(default_factory=set)
     default_label: str | None = None
     #: Choices made so far, for the record.
     facts: dict[str, Any] = field(default_factory=dict)
