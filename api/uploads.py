@@ -16,7 +16,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.datasets.simulations import Simulation, simulate, simulated_csv
-from vimstab.errors import Notice
+from vimstab.errors import Notice, TooLargeError
 from vimstab.report.provenance import describe_dataset
 from vimstab.report.study import Json
 from vimstab.service import datasets
@@ -119,6 +119,12 @@ def _keep(part: UploadFile, folder: Path) -> Source:
 
 
 def _simulate(service: Service, lab: str, model: Simulation) -> Json:
+    cells, settings = model.n_samples * model.n_features, service.settings
+    if cells > settings.max_cells or model.n_features > settings.max_features:
+        raise TooLargeError(
+            f"The simulation has {model.n_features:,} features and {cells:,} cells, and this "
+            f"server allows {settings.max_features:,} and {settings.max_cells:,}."
+        )
     dataset = simulate(model)
     name, reading = f"{model.model}-simulation", {"format": "simulation", "label": "class"}
     with TemporaryDirectory(prefix="vimstab-") as folder:

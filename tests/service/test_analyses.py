@@ -21,6 +21,7 @@ def test_a_simulation_is_a_dataset_that_knows_its_truth(lab):
     )
     assert lab.get(study["links"]["result"])["kind"] == "replicates"
     assert "model" in refused(lab.client.post("/v1/simulations", json={"model": "other"}), 422)
+    refused(lab.client.post("/v1/simulations", json={"model": "binary", "nulls": 501}), 413)
 
 
 def test_a_correlation_analysis_is_stored_like_any_result(lab, tmp_path):

@@ -58,6 +58,7 @@ def assert_one_line(finished, named):
         (["keys", "revoke", "nothing"], {}, "No key"),
         (["migrate"], {"lease_seconds": "soon"}, "VIMSTAB_LEASE_SECONDS"),
         (["migrate"], {"database_url": "hunter2"}, "VIMSTAB_DATABASE_URL"),
+        (["worker"], {"broker_url": "hunter2"}, "VIMSTAB_BROKER_URL"),
     ],
 )
 def test_a_mistake_is_one_clear_line(tmp_path, arguments, settings, named):

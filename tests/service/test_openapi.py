@@ -3,9 +3,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from vimstab.api.app import create_app
 
 from tests.service.conftest import STACKS, either_stack
 from tests.service.stack import environment
+from vimstab.service.settings import Settings
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -13,8 +15,8 @@ CHECKS = (
 )
 
 
-def test_every_request_body_has_an_example_and_every_error_is_a_problem(service):
-    document = service.get("/openapi.json")
+def test_every_request_body_has_an_example_and_every_error_is_a_problem(tmp_path):
+    document = create_app(Settings(data_dir=tmp_path)).openapi()
     for path, operations in document["paths"].items():
         for operation in operations.values():
             for status, response in operation["responses"].items():
@@ -29,7 +31,7 @@ def test_every_request_body_has_an_example_and_every_error_is_a_problem(service)
 @pytest.fixture(params=STACKS)
 def lab(request, tmp_path):
     """A service of its own: made-up requests must reach no webhook host and start nothing large."""
-    with either_stack(request, tmp_path, 1, max_study_seconds=2) as stack:
+    with either_stack(request, tmp_path, 1, max_study_seconds=2, max_cells=500_000) as stack:
         yield stack
 
 

@@ -1,6 +1,7 @@
 """Starting and stopping the API and the workers."""
 
 import os
+import re
 import shlex
 import signal
 import socket
@@ -24,6 +25,7 @@ from vimstab.service.queue import Bell
 from vimstab.service.rehearsal import rehearse
 from vimstab.service.settings import Settings
 
+_REDIS_URL = r"(rediss?|redis\+socket)://"
 _WORKER_START_SECONDS = 60
 
 
@@ -58,7 +60,7 @@ def worker(data_dir: Path | None, workers: int | None) -> None:
 
 def _begin(data_dir: Path | None) -> Settings:
     settings = read_settings(data_dir)
-    if settings.broker_url and "://" not in settings.broker_url.get_secret_value():
+    if settings.broker_url and not re.match(_REDIS_URL, settings.broker_url.get_secret_value()):
         raise InputError("VIMSTAB_BROKER_URL must look like redis://:password@host:6379/0.")
     configure_logs(settings)
     for asked_to_stop in (signal.SIGINT, signal.SIGTERM):
