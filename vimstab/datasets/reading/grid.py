@@ -25,7 +25,7 @@ _MOST_WORDS = 2_000_000
 
 
 class Grid:
-    """Each row is one string, split only when asked: a string a cell would take ten times more.
+    """Each row is one string, split only when asked: a string a cell takes far more memory.
 
     Empty rows are left out; `line_numbers` has the others' places in the file.
     """
