@@ -39,11 +39,14 @@ from vimstab.studies.kinds import KINDS, parse_spec
 
 TUMOURS = Path(__file__).parents[1] / "examples" / "tumours.csv"
 CORES = cpu_count()
-#: Kinds whose defaults would take minutes. The others run as they come.
+#: To keep the whole run to minutes. The other kinds run with their defaults.
 CUT_DOWN: dict[str, dict[str, Any]] = {
-    "converge": {"max_ntree": 5000},
-    "ntree_sweep": {"values": [50, 100, 200, 500, 1000, 2000, 5000]},
+    "converge": {"max_ntree": 2000},
+    "data_perturbation": {"runs": 3},
+    "label_permutation": {"shuffles": 30},
+    "ntree_sweep": {"values": [50, 100, 200, 500, 1000, 2000]},
     "replicates": {"replicates": 3, "subsamples": 5},
+    "subsample": {"subsamples": 30},
 }
 
 

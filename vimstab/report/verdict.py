@@ -151,9 +151,7 @@ def _steady_features(study: FinishedStudy) -> Iterator[str]:
     )
     if steady.height:
         untested = (
-            ""
-            if "significance" in study.result
-            else " Steady is not yet real: an audit tests that."
+            "" if "significance" in study.result else " An audit would test whether they are real."
         )
         yield f"Steady in the top {k}: {_names(steady)}.{untested}"
 

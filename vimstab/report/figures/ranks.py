@@ -1,6 +1,7 @@
 """Where features rank, and how far they move."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -61,7 +62,7 @@ def subsample_against_full(study: FinishedStudy) -> Plot | None:
             plot.plot(full, table["rank_median"], "o", color=BLUE, ms=2.8, label="Median")
             plot.plot(full, full, "--", color=INK, lw=0.8, label="Same rank")
             plot.set(title=term(measure), xlabel="Rank on all samples", ylabel="Rank in subsamples")
-            _rank_axis(plot.xaxis, full[-1], logarithmic=worst > _LONGEST_LINEAR_AXIS)
+            _rank_axis(plot.xaxis, full[-1], logarithmic=False)
             _rank_axis(plot.yaxis, worst, logarithmic=worst > _LONGEST_LINEAR_AXIS)
         canvas.legend(figure)
 
@@ -112,6 +113,6 @@ def _rank_axis(axis: "XAxis | YAxis", worst: float, *, logarithmic: bool) -> Non
         canvas.log_axis(axis, 1, worst * 1.2)
         axis.axes.set(**{limits: (0.8, worst * 1.2)})
     else:
-        step = 1 if worst <= 8 else 5 if worst <= 25 else 10
+        step = 1 if worst <= 8 else 5 if worst <= 25 else 10 * ceil(worst / 60)
         axis.set_ticks(sorted({1, *range(step, int(worst) + 1, step)}))
         axis.axes.set(**{limits: (0.3, worst + 0.7)})
