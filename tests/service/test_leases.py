@@ -32,8 +32,10 @@ class Bench:
         self.dataset = dataset = read_dataset(table, ReadOptions(label="status")).dataset
         self.dataset_id = datasets.add(self.database, "lab", dataset, [], {}, "genes", None)["id"]
 
-    def submit(self, ntree=10_000):
-        spec = parse_spec({"kind": "intrinsic", "runs": 2, "seed": 1, "forest": {"ntree": ntree}})
+    def submit(self, ntree=10_000, runs=2):
+        spec = parse_spec(
+            {"kind": "intrinsic", "runs": runs, "seed": 1, "forest": {"ntree": ntree}}
+        )
         return submit(self.service, "lab", Request(Filing(dataset_id=self.dataset_id), spec))
 
     def claim(self):
@@ -100,11 +102,13 @@ def test_lapses_are_not_crashes_but_they_too_have_an_end(bench):
     assert "fell silent" in bench.study(study_id).error
 
 
-def test_a_new_study_is_served_next(bench):
-    bench.submit(ntree=100_000)
-    bench.claim()
-    small = bench.submit(ntree=10)
-    assert bench.claim().study.id == small
+def test_a_small_study_passes_large_ones_which_then_take_turns(bench):
+    large = [bench.submit(ntree=1_000_000, runs=5) for _ in range(2)]
+    assert [bench.claim().study.id for _ in range(2)] == large
+    small = bench.submit()
+    n_units = bench.database.scalar(select(func.count()).where(tables.units.c.study_id == small))
+    assert n_units > 1
+    assert [bench.claim().study.id for _ in range(n_units + 4)] == [small] * n_units + large * 2
 
 
 @pytest.mark.parametrize("paused", [0, 86400])

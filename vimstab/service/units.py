@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, exists, func, insert, select, update
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import tree_seconds
@@ -22,6 +22,8 @@ from vimstab.studies.plan import Piece
 
 # Less work than this is not worth sharing between workers.
 _SMALL_SECONDS = 0.1
+# A study with less work than this stays at the front until it is done.
+_QUICK_SECONDS = 2
 
 
 class LeaseLostError(Exception):
@@ -102,7 +104,7 @@ def claim(database: Database, worker: str, lease_seconds: float) -> Claim | None
     """The next unit of the study whose turn it is.
 
     A study's next turn comes as long after now as this unit will take. So studies share the
-    workers by time, and a small one passes a large one.
+    workers by time, after a first turn that comes at once.
     """
     while study_id := database.scalar(NEXT_STUDY):
         this_study = studies.c.id == study_id
@@ -125,7 +127,9 @@ def claim(database: Database, worker: str, lease_seconds: float) -> Claim | None
             if unit is not None:
                 starting = update(studies).values(
                     status="running",
-                    turn=Clock() + unit.cost,
+                    turn=case(
+                        (studies.c.planned_cost < _QUICK_SECONDS, 0), else_=Clock() + unit.cost
+                    ),
                     started_at=func.coalesce(studies.c.started_at, utc_now()),
                 )
                 study = connection.execute(starting.where(this_study).returning(studies)).one()
