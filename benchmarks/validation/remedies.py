@@ -21,11 +21,13 @@ MEASURES = [measure for measure in get_args(Measure) if measure != "mda_scaled"]
 
 def scores(dataset: Dataset, seed: int) -> np.ndarray:
     """Measures × features, the features in the simulation's own order."""
-    params = resolve_params(dataset, outputs=frozenset(MEASURES))
+    # Conditioning tests every pair of a tree's features, too many in deep trees of many SNPs.
+    wanted = set(MEASURES) - ({"mda_conditional"} if dataset.n_features > 100 else set())
+    params = resolve_params(dataset, outputs=frozenset(wanted))
     forest = Scores(grow(prepare(dataset), params, Streams.derive(seed), 0, NTREE))
-    return np.array([forest.measure(name) for name in MEASURES])[
-        :, np.argsort(dataset.source_positions)
-    ]
+    absent = np.full(dataset.n_features, np.nan)
+    found = np.array([forest.measure(name) if name in wanted else absent for name in MEASURES])
+    return found[:, np.argsort(dataset.source_positions)]
 
 
 def place(dataset: Dataset, name: str) -> int:

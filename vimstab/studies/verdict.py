@@ -15,7 +15,7 @@ from vimstab.studies.plan import Readoff
 from vimstab.studies.result import Record, StabilityRow, TreesNeeded
 from vimstab.studies.shuffling import LEVEL, STEADY, flagged
 
-#: The q-value that trust needs where the forest as a whole finds nothing in the labels.
+#: The q-value that trust needs where the forest as a whole is not clearly better than luck.
 STRICT_LEVEL = 0.01
 #: A measure is biased if rankings from unrelated shuffles agree better than this.
 _NULL_AGREEMENT = 0.1
@@ -95,8 +95,8 @@ def rules(shortlist: int, target: float) -> list[Rule]:
     texts = {
         "predicts": "Out-of-bag accuracy is above the share of the commonest class (in regression, "
         f"R² is above 0), and the error is lower than with shuffled labels, at p ≤ {LEVEL}.",
-        "trusted": f"q ≤ {LEVEL} against shuffled labels, and {steady}. If the forest's error "
-        f"is no lower than with shuffled labels, q must be at most {STRICT_LEVEL}.",
+        "trusted": f"q ≤ {LEVEL} against shuffled labels, and {steady}. Unless the forest's error "
+        f"is below every shuffle's, or has p ≤ {STRICT_LEVEL}, q must be at most {STRICT_LEVEL}.",
         "trusted_blocks": "Features correlated at ±0.8 or more with the best of them, of which "
         f"none is trusted alone, one has a low enough q, and one or another is {steady}.",
         "stable_but_spurious": f"The feature is {steady}, is not significant and has p > {LEVEL} "

@@ -9,11 +9,17 @@ from vimstab.studies.shuffling import LEVEL, STEADY, Tested
 from vimstab.studies.verdict import STRICT_LEVEL, Prediction
 
 
+def trust_level(prediction: Prediction, shuffles: int) -> float:
+    """The q-value that trust needs. Alone, q ≤ 0.05 would trust one noise dataset in twenty."""
+    clear = (prediction.p_value or 1) <= max(STRICT_LEVEL, 1 / (1 + shuffles))
+    return LEVEL if clear else STRICT_LEVEL
+
+
 def trust(
-    dataset: Dataset, tested: Tested, resampled: np.ndarray, shortlist: int, prediction: Prediction
+    dataset: Dataset, tested: Tested, resampled: np.ndarray, shortlist: int, level: float
 ) -> tuple[np.ndarray, list[list[str]]]:
     """A mask of the trusted features, and the blocks that are trusted though no member is."""
-    real = tested.columns["q_value"] <= (LEVEL if prediction.beats_shuffles else STRICT_LEVEL)
+    real = tested.columns["q_value"] <= level
     trusted = real & tested.steady
     features = pl.DataFrame(block_frequencies(dataset, resampled, [shortlist])).with_columns(
         feature=pl.Series(dataset.features),

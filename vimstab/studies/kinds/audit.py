@@ -37,7 +37,7 @@ from vimstab.studies.subsampling import add_subsample_rows, check_subsamples, pl
 from vimstab.studies.summarising import build_summary, out_of_bag
 from vimstab.studies.verdict import Evidence, Prediction, Verdict, find, judge_prediction, rules
 from vimstab.studies.verdict_sentences import sentences
-from vimstab.studies.verdict_trust import trust
+from vimstab.studies.verdict_trust import trust, trust_level
 
 #: What a default audit may spend on trees, in seconds of one core as `tree_seconds` counts them.
 _BUDGET = 15
@@ -91,7 +91,7 @@ class Audit(StudySpec):
         """Enough to try each feature often, within the budget while each is still tried at all."""
         width = math.sqrt(dataset.n_features)
         affordable = _BUDGET / (_DEFAULT_FORESTS * tree_seconds(dataset, self.params(dataset)))
-        tested = max(min(max(20 * width, 500), affordable), width / 2, 20)
+        tested = max(min(max(20 * width, 500), affordable), width, 20)
         return _TREES_PER_TESTED_TREE * round_up(tested)
 
     def _workable_fraction(self, dataset: Dataset) -> float:
@@ -207,7 +207,8 @@ class Audit(StudySpec):
         shortlist = shortlist_size(self, dataset)
         observed = runs[self._shuffle_ntree][0].scores.measure(measure)
         tested = against_shuffles(observed, shuffled, resampled[1:], shortlist)
-        trusted, blocks = trust(dataset, tested, resampled[1:], shortlist, prediction)
+        level = trust_level(prediction, self.shuffles)
+        trusted, blocks = trust(dataset, tested, resampled[1:], shortlist, level)
         flags = {"trusted": trusted, **tested.flags(confirmed=trusted)}
         features = measure_features(
             dataset,
