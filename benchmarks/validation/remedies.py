@@ -84,7 +84,7 @@ def main(folder: Path) -> None:
             [
                 title,
                 *(
-                    f"{value:.3g}"
+                    "not run" if np.isnan(value) else f"{value:.3g}"
                     for value in np.median([check(seed) for seed in range(DRAWS)], 0).round(2)
                 ),
             ]

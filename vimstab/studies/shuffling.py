@@ -120,7 +120,8 @@ def against_shuffles(
     # Among few features, any of them is on the shortlist in about half of the shuffles.
     chance = shortlist / len(observed)
     favoured = null_frequency > chance + 3 * math.sqrt(chance * (1 - chance) / len(shuffled))
-    steady = frequency >= STEADY
+    # An unused feature scores 0, which can top features whose MDA is below 0.
+    steady = (frequency >= STEADY) & (repeats.mean(axis=0) > 0)
     significant = q <= LEVEL
     spurious = steady & (p > LEVEL) & ~significant & (null_frequency >= 0.5) & favoured
     rising = np.sort(shuffled, axis=0)
