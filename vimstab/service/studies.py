@@ -9,6 +9,8 @@ from vimstab.service.database import Clock, Database, Page, SqlRow, utc_now
 from vimstab.service.errors import ConflictError, NotFoundError
 from vimstab.service.tables import datasets, studies, units
 
+# About what summarising a gene dataset takes. It is not timed until it is over.
+_SUMMARY_SECONDS = 0.3
 _SECONDS_IN_FLIGHT = (
     select(func.sum(Clock() - units.c.since))
     .where(units.c.study_id == studies.c.id, units.c.state == "running")
@@ -85,4 +87,4 @@ def eta_seconds(study: SqlRow) -> float | None:
     elapsed = max((utc_now() - study.started_at).total_seconds(), 0.1)
     # The first is too low after a pause in the service, the second until several units are done.
     workers = max(spent / elapsed, study.workers_lately or 0)
-    return round(max((needed - spent) / workers, 0.1), 1)
+    return round(max((needed - spent) / workers, 0) + _SUMMARY_SECONDS, 1)
