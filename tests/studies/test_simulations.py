@@ -35,6 +35,10 @@ def test_nulls_take_their_frequencies_in_consecutive_blocks():
     assert means == pytest.approx([0.05] * 5 + np.repeat(model.null_frequencies, 10).tolist())
 
 
+def test_a_single_predictor_makes_a_file_too():
+    assert frame(simulate(BinaryModel(seed=1, odds_ratios=[], nulls=1))).shape == (2000, 2)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_snps_have_the_linkage_that_nicodemus_describes(seed):
     dataset = simulate(SnpModel(seed=seed))

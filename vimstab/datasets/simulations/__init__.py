@@ -47,7 +47,8 @@ def simulated_csv(dataset: Dataset) -> bytes:
     cells = np.empty((dataset.n_features, dataset.n_samples), np.uint8)
     for block in block_slices(*cells.shape):
         cells[block] = dataset.columns.decode(order[block])
-    table = pl.from_numpy(cells, [dataset.features[feature] for feature in order], orient="col")
+    names = (dataset.features[feature] for feature in order)
+    table = pl.DataFrame(dict(zip(names, cells, strict=True)))
     file = io.BytesIO()
     table.with_columns(pl.Series("class", dataset.classes).gather(dataset.y)).write_csv(file)
     return file.getvalue()
