@@ -27,7 +27,7 @@ _MEANINGS = {
     413: "The body or the dataset is past a limit.",
     422: "The input cannot be used; `detail` names the cause.",
     503: "The database is unavailable. Nothing was lost; try again.",
-    507: "The disk is full. Nothing was stored.",
+    507: "The disk is full or failing. Nothing was stored.",
 }
 _MOST_FAULTS = 10
 
@@ -66,7 +66,8 @@ def problem_for(error: BaseException) -> Response:
         return problem(status, str(error), retry)
     if _is_disk_full(error):
         log.error("disk full", error=str(error))
-        return problem(507, "The server's disk is full, so nothing was stored. Tell its operator.")
+        detail = "The server's disk is full or failing, so nothing was stored. Tell its operator."
+        return problem(507, detail)
     if isinstance(error, OUTAGES):
         log.warning("database unavailable", error=str(error))
         return problem(503, "The database is unavailable. Try again soon.", {"Retry-After": "5"})
@@ -78,7 +79,8 @@ def _is_disk_full(error: BaseException | None) -> bool:
     driver_error = getattr(error, "orig", None)
     return (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        or getattr(driver_error, "sqlite_errorname", None) == "SQLITE_FULL"
+        # SQLite reports a spent quota or a cap on file size only as a failed write.
+        or getattr(driver_error, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
         or getattr(driver_error, "sqlstate", None) == "53100"
     )
 
