@@ -177,6 +177,14 @@ def test_repeated_feature_names_are_kept_apart_whatever_their_order(read):
     assert cells(result.dataset) == cells(reverse.dataset)
 
 
+def test_the_case_of_names_and_classes_changes_no_draw(read):
+    body = [[at % 3, at % 5 + 0.5, ("ill", "Well")[at % 2]] for at in range(12)]
+    mixed = read([["age", "CRP", "class"], *body]).dataset
+    upper = read([["AGE", "CRP", "CLASS"], *([*row[:2], row[2].upper()] for row in body)]).dataset
+    assert mixed.columns.codes.tolist() == upper.columns.codes.tolist()
+    assert mixed.y.tolist() == upper.y.tolist()
+
+
 def test_repeated_samples_are_reported_unless_grouped(read):
     table = [*rows(), rows()[3]]
     result = read(table)

@@ -64,7 +64,7 @@ def test_every_public_dataset_has_the_cells_that_polars_reads(shared):
         dataset = read_dataset(path, ReadOptions(label="class")).dataset
         frame = pl.read_csv(path, infer_schema=False)
         y, frame = frame["class"].to_list(), frame.drop("class")
-        assert dataset.features == tuple(sorted(frame.columns)), path
+        assert dataset.features == tuple(sorted(frame.columns, key=str.casefold)), path
         assert (
             (labels(dataset) == y) if dataset.classes else (dataset.y.tolist() == [*map(float, y)])
         )

@@ -97,6 +97,11 @@ def build_dataset(
     )
 
 
+def alphabetical_order(names: Sequence[str]) -> list[int]:
+    """Order decides the random draws, so a name typed in another case must keep its place."""
+    return sorted(range(len(names)), key=lambda at: (names[at].casefold(), names[at]))
+
+
 def _order_by_name(
     names: Sequence[str], columns: Columns, levels: Mapping[int, tuple[str, ...]]
 ) -> np.ndarray:
@@ -106,7 +111,7 @@ def _order_by_name(
         return levels.get(source, ()), columns.decode(np.array([source])).astype(">f8").tobytes()
 
     order: list[int] = []
-    for _, run in groupby(sorted(range(len(names)), key=names.__getitem__), names.__getitem__):
+    for _, run in groupby(alphabetical_order(names), names.__getitem__):
         namesakes = list(run)
         order += namesakes if len(namesakes) == 1 else sorted(namesakes, key=content)
     return np.array(order)

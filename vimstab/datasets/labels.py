@@ -11,6 +11,7 @@ import numpy as np
 from vimstab.datasets.dataset import Task
 from vimstab.datasets.reading.wording import listed, quoted
 from vimstab.datasets.reading.words import number_text
+from vimstab.datasets.dataset import alphabetical_order
 from vimstab.errors import InputError
 
 MOST_NUMBERED_CLASSES = 10
@@ -89,7 +90,7 @@ def _classify(names: list[str], positions: np.ndarray, merged: dict[str, str]) -
             f"Every sample has a label of its own ({listed(names, 3)}), so there are no classes "
             "to tell apart. Is the label an identifier?"
         )
-    order = sorted(range(len(names)), key=names.__getitem__)
+    order = alphabetical_order(names)
     return Labels(np.argsort(order)[positions], tuple(names[at] for at in order), merged)
 
 
