@@ -32,7 +32,7 @@ peers: .tools/r/bin/Rscript .tools/python/.installed
 
 .tools/python/.installed:
 	$(PYTHON) -m venv .tools/python
-	.tools/python/bin/pip install -q daal4py scikit-learn
+	.tools/python/bin/pip install -q scikit-learn-intelex  # brings daal4py and scikit-learn
 	touch $@
 
 $(BIN)/pip:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+#: oneDAL's generator has 6,024 streams, and it takes one for each tree of a forest.
+MOST_TREES = 6000
+
 
 def scikit_learn(X: np.ndarray, y: np.ndarray, ntree: int, about: dict) -> None:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -44,7 +47,8 @@ def main(folder: Path, package: str, ntree: int) -> None:
     grow = {"scikit-learn": scikit_learn, "oneDAL": onedal}[package]
     grow(X[:50], y[:50], 1, about)  # so that imports are not timed
     started = time.perf_counter()
-    grow(X, y, ntree, about)
+    for done in range(0, ntree, MOST_TREES):
+        grow(X, y, min(ntree - done, MOST_TREES), about)
     print(time.perf_counter() - started)
 
 
