@@ -8,6 +8,7 @@ from vimstab.datasets.dataset import build_dataset
 from vimstab.forest import Scores, Streams, grow, prepare, resolve_params
 from vimstab.forest.growing import set_up
 from vimstab.forest.trees import grow_trees
+from vimstab.forest.workspace import CUT, FEATURE, LEFT, LEVELS, SLOT
 
 
 def make_dataset(X, y, categorical=(), groups=None, regression=False):
@@ -70,28 +71,29 @@ class GrownTree:
         self.weights[urn.rows] = urn.times_drawn[urn.units]
         self.out_of_bag = urn.rows[self.weights[urn.rows] == 0]
         self._slots = {}
-        self.root = self._read(self._tree.children[0], np.flatnonzero(self.weights))
+        self.root = self._read(self._tree.splits[LEFT], np.flatnonzero(self.weights))
         self.scores = Scores(grow(training, params, streams, 0, 1))
 
-    def _read(self, number, rows):
+    def _read(self, position, rows):
         tree, node = self._tree, Node(rows)
-        if number < 0:
-            node.value = tree.leaf_values[~number]
+        if position < 0:
+            node.value = tree.leaf_values[~position]
             if not self._dataset.classes:
                 node.value = np.average(self._dataset.y[rows], weights=self.weights[rows])
             return node
-        node.feature = int(tree.column_starts[number] // self._data.stride)
-        self._slots[node.feature] = tree.slots[number]
+        record = tree.splits[position:]
+        node.feature = int(record[FEATURE])
+        self._slots[node.feature] = record[SLOT]
         column = self._X[rows, node.feature]
-        if start := tree.level_starts[number]:
-            bits = np.unpackbits(tree.right_levels[start // 8 :], bitorder="little")
+        if start := record[LEVELS]:
+            bits = np.unpackbits(tree.right_levels[start:].view(np.uint8), bitorder="little")
             node.right_levels = set(np.flatnonzero(bits[: -self._data.spans[node.feature]]))
         else:
-            left = self._data.codes[node.feature, rows] <= tree.cuts[number]
+            left = self._data.codes[node.feature, rows] <= record[CUT]
             node.threshold = (column[left].max() + column[~left].min()) / 2
         left = np.array([node.goes_left(self._X[row]) for row in rows])
         node.children = tuple(
-            self._read(tree.children[2 * number + side], rows[left != side]) for side in (0, 1)
+            self._read(record[LEFT + side], rows[left != side]) for side in (0, 1)
         )
         return node
 

@@ -93,6 +93,22 @@ def test_many_levels_are_ordered_as_well_as_any_subset_could_be(regression):
     check_every_node(dataset, 1, nodesize=150)
 
 
+@settings(max_examples=3)
+@given(seed=SEEDS)
+def test_regression_holds_where_the_draws_need_a_plane_of_their_own(seed):
+    # Whole labels, since so many rows leave fewer bits than a tenth needs.
+    drawn = random_dataset(seed, 5000, [5, 6, 40, 300, 3], 9, [0, 1])
+    dataset = make_dataset(cells_of(drawn), drawn.y, [0, 1], regression=True)
+    check_every_node(dataset, seed, nodesize=1000)
+
+
+def test_regression_holds_where_one_group_outweighs_the_rows():
+    y, groups = [0.0] * 8 + [0.999] * 7, [*range(8)] + [8] * 7
+    dataset = make_dataset(np.arange(15)[:, None], y, groups=groups, regression=True)
+    for seed in range(30):
+        check_every_node(dataset, seed, nodesize=1)
+
+
 def check_permutation(dataset, seed, measure):
     params = resolve_params(dataset, outputs={measure, "mda_by_class", "oob"})
     tree, X = GrownTree(dataset, params, seed), cells_of(dataset)

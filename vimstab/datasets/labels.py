@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.datasets.dataset import Task
+from vimstab.datasets.dataset import Task, alphabetical_order
 from vimstab.datasets.reading.wording import listed, quoted
 from vimstab.datasets.reading.words import number_text
-from vimstab.datasets.dataset import alphabetical_order
 from vimstab.errors import InputError
 
 MOST_NUMBERED_CLASSES = 10

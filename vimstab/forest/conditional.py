@@ -12,7 +12,7 @@ import numpy as np
 from vimstab.forest.draws import shuffle_into, word_at
 from vimstab.forest.machine import Pointer, advanced
 from vimstab.forest.tree import goes_right
-from vimstab.forest.workspace import Data, Tree, Walks, most_slots
+from vimstab.forest.workspace import SLOT, SPLIT_FIELDS, Data, Tree, Walks, most_slots
 from vimstab.jit import inlined
 
 _TABLED_DEGREES = 1024
@@ -104,9 +104,10 @@ def _bin_at_cuts(
     for slot in range(n_slots):
         grid.n_bins[slot] = 1
     for split in range(1, n_splits + 1):
-        slot = tree.slots[split]
+        record = advanced(tree.splits, SPLIT_FIELDS * split)
+        slot = record[SLOT]
         for at in range(n_rows):
-            grid.keys[at] = goes_right(data, tree, split, walks.rows[at])
+            grid.keys[at] = goes_right(data, tree, record, walks.rows[at])
         bins = advanced(grid.bins, slot * n_rows)
         grid.n_bins[slot] = _cross(grid, bins, grid.n_bins[slot], grid.keys, n_rows)
     for slot in range(n_slots):

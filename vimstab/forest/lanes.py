@@ -84,7 +84,7 @@ _define(operator.mul, "mul", "fmul")
 _define(operator.truediv, "sdiv", "fdiv")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
-_define(operator.rshift, "lshr")
+_define(operator.rshift, "ashr")
 _define(operator.eq, "==")
 _define(operator.ge, ">=")
 _define(operator.gt, ">")
@@ -131,14 +131,18 @@ def store(_: Any, pointer: Any, at: Any, vector: Any) -> Any:
 
 @instruction
 def convert(_: Any, vector: Any, kind: Any) -> Any:
-    """Integer lanes as floats, or as integers at least as wide."""
+    """Integer lanes as floats, or as integers of another width."""
     result = VectorType(kind.instance_type, vector.length)
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         if result == vector:
             return args[0]
-        widen = builder.sext if vector.dtype.signed else builder.zext
-        change = builder.sitofp if isinstance(result.dtype, types.Float) else widen
+        if isinstance(result.dtype, types.Float):
+            change = builder.sitofp
+        elif result.dtype.bitwidth < vector.dtype.bitwidth:
+            change = builder.trunc
+        else:
+            change = builder.sext if vector.dtype.signed else builder.zext
         return change(args[0], context.get_value_type(result))
 
     return result(vector, kind), emit

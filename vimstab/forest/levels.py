@@ -3,7 +3,7 @@
 from vimstab.forest.draws import word_at
 from vimstab.forest.lanes import byte_mask, first_lane, fold_largest, full, store, where
 from vimstab.forest.machine import Pointer, advanced, signed
-from vimstab.forest.node import Node, scores_of_left
+from vimstab.forest.node import Node, draws_and_total, scores_of_left
 from vimstab.forest.workspace import RANDOM_SUBSETS, Search
 from vimstab.jit import inlined
 
@@ -40,6 +40,9 @@ def order_by_response(
     for at in range(present):
         if node.n_classes:
             means[at] = (table[at] >> 32) / ((table[at] >> 32) + (table[at] & 0xFFFFFFFF))
+        elif node.n_planes == 1:
+            draws, total = draws_and_total(table[at])
+            means[at] = total / draws
         else:
             means[at] = table[stride + at] / table[at]
         order[at] = signed(levels[at]) << 32 | at

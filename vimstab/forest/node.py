@@ -1,19 +1,23 @@
 """A node's rows and totals, and the score of cutting it.
 
 Counts travel in planes. In classification a plane holds two of the node's classes in the halves
-of one word, so one addition counts either. Regression has a plane of draws and one of responses.
+of one word, so one addition counts either. Regression has a plane of responses and one of draws,
+which is folded into the low bits of the first in all but the largest nodes.
 Sums are whole numbers, so equal splits get exactly equal scores by every route.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vimstab.forest.draws import next_below
-from vimstab.forest.lanes import Vector, convert, full, load
-from vimstab.forest.machine import Pointer, advanced
+from vimstab.forest.lanes import Vector, convert, full, load, mask_bits, running_sum, store, where
+from vimstab.forest.machine import Pointer, advanced, lowest_one
 from vimstab.forest.workspace import Data, Search, class_of, row_of, weight_of
 from vimstab.jit import inlined
+
+#: A bag's sum of responses has about 53 bits, which leaves these for the draws.
+_DRAW_BITS = 11
 
 
 class Node(NamedTuple):
@@ -34,25 +38,23 @@ def describe_node(data: Data, search: Search, items: Pointer, size: int) -> Node
     if data.n_classes == 0:
         return _describe_responses(data, search, items, size)
     totals, ends = search.class_totals, search.class_ends
-    weight = present = 0
-    previous = -1
-    for at in range(size):
-        label, draws = class_of(items[at]), weight_of(items[at])
-        upper_half = (present + (label == previous)) & 1
-        present += label != previous
-        previous = label
-        weight += draws
-        totals[present - 1], ends[present] = weight, at + 1
-        search.narrow[at] = draws << 8 * upper_half
-        search.wide[at] = draws << 32 * upper_half
+    weight = before = present = squares = largest = 0
+    for at in range(0, size, 16):
+        last_lanes = _set_amounts(search, items, at, present)
+        if size - at <= 16:
+            final = 1 << (size - at - 1)
+            last_lanes = last_lanes & (final - 1) | final
+        while last_lanes:
+            lane = lowest_one(last_lanes)
+            last_lanes &= last_lanes - 1
+            count = before + search.running_draws[lane] - weight
+            totals[present], ends[present + 1] = count, at + lane + 1
+            present += 1
+            weight += count
+            squares += count * count
+            largest = max(largest, count)
+        before += search.running_draws[15]
     totals[present], ends[present + 1] = 0, size
-    squares = largest = before = 0
-    for label in range(present):
-        count = totals[label] - before
-        before += count
-        totals[label] = count
-        squares += count * count
-        largest = max(largest, count)
     # Breiman 1996: no split beats the one that sets the largest class apart.
     most, rest = float(largest), float(weight - largest)
     if present <= 2:
@@ -63,17 +65,43 @@ def describe_node(data: Data, search: Search, items: Pointer, size: int) -> Node
 
 
 @inlined
+def _set_amounts(search: Search, items: Pointer, at: int, classes_before: int) -> int:
+    """Set what 16 rows add to their planes; return a bit for each that is its class's last."""
+    rows = load(items, at, 16)
+    continues = class_of(rows) == class_of(load(items, at + 1, 16))
+    closes = where(continues, full(16, np.int32(0)), full(16, np.int32(1)))
+    upper_half = ((running_sum(closes) - closes + classes_before) & 1) == 1
+    wide = weight_of(rows)
+    narrow = convert(wide, np.int16)
+    store(search.wide, at, where(upper_half, wide * (1 << 32), wide))
+    store(search.narrow, at, where(upper_half, narrow * (1 << 8), narrow))
+    store(search.running_draws, 0, running_sum(convert(wide, np.int32)))
+    return mask_bits(continues) ^ 0xFFFF
+
+
+@inlined
 def _describe_responses(data: Data, search: Search, items: Pointer, size: int) -> Node:
-    weight = total = differences = 0
+    weight = total = magnitude = differences = 0
     first = data.response[row_of(items[0])]
     for at in range(size):
         draws, response = weight_of(items[at]), data.response[row_of(items[at])]
-        search.narrow[at] = search.wide[at] = draws
-        search.wide[size + at] = draws * response
+        search.wide[at] = (draws * response << _DRAW_BITS) + draws
         weight += draws
         total += draws * response
+        magnitude += abs(draws * response)
         differences |= response ^ first
-    return Node(items, size, weight, 0, 2, total, np.inf if differences else 0.0)
+    n_planes = 2 if weight >> _DRAW_BITS or magnitude >> (63 - _DRAW_BITS) else 1
+    if n_planes == 2:
+        for at in range(size):
+            search.wide[at] = draws = weight_of(items[at])
+            search.wide[size + at] = draws * data.response[row_of(items[at])]
+    return Node(items, size, weight, 0, n_planes, total, np.inf if differences else 0.0)
+
+
+@inlined
+def draws_and_total(folded: Any) -> tuple[Any, Any]:
+    """The two sums in one word of regression, or in each lane of a vector."""
+    return folded & (1 << _DRAW_BITS) - 1, folded >> _DRAW_BITS
 
 
 @inlined
@@ -122,7 +150,8 @@ def two_class_terms(
 
 
 @inlined
-def regression_scores(node: Node, size: Vector, total: Vector) -> Vector:
+def regression_scores(node: Node, draws: Vector, responses: Vector) -> Vector:
+    size, total = convert(draws, np.float64), convert(responses, np.float64)
     contrast = total * (node.weight - size) - (node.total - total) * size
     return contrast * contrast / (size * (node.weight - size))
 
@@ -156,6 +185,9 @@ def halves(counts: Vector) -> tuple[Vector, Vector]:
 
 @inlined
 def one_plane_scores(search: Search, node: Node, left: Vector) -> Vector:
+    if node.n_classes == 0:
+        draws, responses = draws_and_total(left)
+        return regression_scores(node, draws, responses)
     first, second = halves(left)
     contrast, sizes = two_class_terms(search, node, first, second)
     return contrast * contrast / sizes
@@ -165,8 +197,7 @@ def one_plane_scores(search: Search, node: Node, left: Vector) -> Vector:
 def scores_of_left(search: Search, node: Node) -> Vector:
     """Score eight cuts of several planes, whose left sides are in `search.left`."""
     if node.n_classes == 0:
-        size, total = load(search.left, 0, 8), load(search.left, 8, 8)
-        return regression_scores(node, convert(size, np.float64), convert(total, np.float64))
+        return regression_scores(node, load(search.left, 0, 8), load(search.left, 8, 8))
     moments = (full(8, 0.0), full(8, 0.0), full(8, 0.0))
     for plane in range(node.n_planes):
         first, second = halves(load(search.left, 8 * plane, 8))

@@ -11,6 +11,7 @@ from vimstab.forest.machine import Pointer, advanced
 from vimstab.forest.node import (
     Node,
     add_plane,
+    draws_and_total,
     many_class_scores,
     regression_scores,
     two_class_terms,
@@ -63,7 +64,7 @@ def _count_left(
     for at in range(start, end):
         goes_left = cuts >= tile(load(ranks, GROUP * at, GROUP), LANES)
         counts = where(goes_left, counts + search.narrow[at], counts)
-    return counts & 0xFF, counts >> 8
+    return counts & 0xFF, counts >> 8 & 0xFF
 
 
 @inlined
@@ -93,9 +94,9 @@ def _unsigned(counts: Vector) -> Vector:
 
 @inlined
 def _regression(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
-    size, total = full(LANES, np.int16(0)), full(LANES, 0)
+    left = full(LANES, 0)
     for at in range(node.size):
         goes_left = cuts >= tile(load(ranks, GROUP * at, GROUP), LANES)
-        size = where(goes_left, size + search.narrow[at], size)
-        total = where(goes_left, total + search.wide[node.size + at], total)
-    return regression_scores(node, convert(size, np.float64), convert(total, np.float64))
+        left = where(goes_left, left + search.wide[at], left)
+    draws, responses = draws_and_total(left)
+    return regression_scores(node, draws, responses)

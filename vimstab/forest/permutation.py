@@ -7,9 +7,9 @@ Rows and detours advance a step at a time in flat lists, so no load waits for th
 import numpy as np
 
 from vimstab.forest.draws import below_at, shuffle_into
-from vimstab.forest.machine import advanced, either, signed
+from vimstab.forest.machine import Pointer, advanced, signed
 from vimstab.forest.tree import goes_right
-from vimstab.forest.workspace import BATCH, DETOUR_FIELDS, Data, Tree, Walks
+from vimstab.forest.workspace import BATCH, DETOUR_FIELDS, LEFT, SLOT, Data, Tree, Walks
 from vimstab.jit import inlined
 
 _POSITION, _SLOT, _ROW, _DONOR, _MEMBER = range(DETOUR_FIELDS)
@@ -33,27 +33,40 @@ def draw_donors(walks: Walks, n_rows: int, n_slots: int, key: int) -> None:
 def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> int:
     """Send rows to their leaves, which end up in `positions`; return the number of detours."""
     rows, donors = advanced(walks.rows, first), advanced(walks.donors, first)
+    root = tree.splits[LEFT]
     for member in range(count):
-        walks.positions[member], walks.moving[member] = tree.children[0], member
-    n_moving, n_detours = count if tree.children[0] > 0 else 0, 0
+        walks.positions[member], walks.moving[member] = root, member
+    n_moving, n_detours = count if root > 0 else 0, 0
     while n_moving:
-        still_moving = 0
+        still_moving = n_forks = 0
         for at in range(n_moving):
             member = walks.moving[at]
-            split = walks.positions[member]
-            slot, row = tree.slots[split], rows[member]
-            donor = donors[walks.donor_starts[slot] + member]
-            own, donated = goes_right(data, tree, split, row), goes_right(data, tree, split, donor)
-            diverged = signed(walks.diverged[slot * BATCH + member])
-            walks.diverged[slot * BATCH + member] = diverged | (own ^ donated)
-            detour = advanced(walks.detours, DETOUR_FIELDS * n_detours)
-            detour[_POSITION], detour[_SLOT] = tree.children[2 * split + donated], slot
-            detour[_ROW], detour[_DONOR], detour[_MEMBER] = row, donor, member
-            n_detours += (own ^ donated) & ~diverged
-            child = tree.children[2 * split + own]
+            record = advanced(tree.splits, walks.positions[member])
+            slot = record[SLOT]
+            own = goes_right(data, tree, record, rows[member])
+            donated = goes_right(data, tree, record, donors[walks.donor_starts[slot] + member])
+            child = record[own]
+            walks.forks[n_forks] = record[donated] << 32 | slot * BATCH + member
+            n_forks += own ^ donated
             walks.positions[member], walks.moving[still_moving] = child, member
             still_moving += child > 0
-        n_moving = still_moving
+        n_moving, n_detours = still_moving, _start_detours(walks, rows, donors, n_forks, n_detours)
+    return n_detours
+
+
+@inlined
+def _start_detours(
+    walks: Walks, rows: Pointer, donors: Pointer, n_forks: int, n_detours: int
+) -> int:
+    """Only a row's first fork on a feature counts: its detour never reaches the later ones."""
+    for at in range(n_forks):
+        cell = walks.forks[at] & 0xFFFFFFFF
+        slot, member = cell // BATCH, cell % BATCH
+        detour = advanced(walks.detours, DETOUR_FIELDS * n_detours)
+        detour[_POSITION], detour[_SLOT], detour[_MEMBER] = walks.forks[at] >> 32, slot, member
+        detour[_ROW], detour[_DONOR] = rows[member], donors[walks.donor_starts[slot] + member]
+        n_detours += 1 - signed(walks.diverged[cell])
+        walks.diverged[cell] = 1
     return n_detours
 
 
@@ -68,9 +81,9 @@ def finish_detours(data: Data, tree: Tree, walks: Walks, n_detours: int) -> None
         for at in range(n_moving):
             start = walks.moving[at]
             detour = advanced(walks.detours, start)
-            split = detour[_POSITION]
-            row = either(tree.slots[split] == detour[_SLOT], detour[_DONOR], detour[_ROW])
-            child = tree.children[2 * split + goes_right(data, tree, split, row)]
+            record = advanced(tree.splits, detour[_POSITION])
+            row = detour[_ROW + (record[SLOT] == detour[_SLOT])]
+            child = record[goes_right(data, tree, record, row)]
             detour[_POSITION], walks.moving[still_moving] = child, start
             still_moving += child > 0
         n_moving = still_moving

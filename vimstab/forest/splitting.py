@@ -52,7 +52,7 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
     while drawn < data.mtry and best.score < node.ceiling:
         count = min(GROUP, data.mtry - drawn)
         widest, numeric = _draw_group(data, search, key, drawn, count)
-        pairwise = numeric > 0 and _suits_pairwise(node, numeric)
+        pairwise = numeric > 0 and _suits_pairwise(node, numeric, count)
         pair_bank = either(best.bank == 0, PAIRWISE_BANK, 0)
         together = not pairwise and count == GROUP and _is_dense(node, widest)
         if pairwise:
@@ -109,10 +109,11 @@ def _draw_group(data: Data, search: Search, key: int, drawn: int, count: int) ->
 
 
 @inlined
-def _suits_pairwise(node: Node, span: int) -> bool:
+def _suits_pairwise(node: Node, span: int, count: int) -> bool:
     fits = node.size <= PAIRWISE_ROWS and node.weight <= PAIRWISE_WEIGHT
-    pairs = node.size * node.size * (1 if node.n_classes else 3)
-    return fits and pairs <= 32 * (16 + min(span, 4 * node.size) * node.n_planes)
+    fits &= node.n_classes > 0 or node.n_planes == 1
+    pairs = node.size * node.size * (1 if node.n_classes else 2)
+    return fits and pairs <= 8 * count * (16 + min(span, 4 * node.size) * node.n_planes)
 
 
 @inlined

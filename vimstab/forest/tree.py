@@ -12,10 +12,24 @@ from vimstab.forest.splitting import (
     choose_cut,
     subset_key,
 )
-from vimstab.forest.workspace import Data, Search, Tree, class_of, row_of, weight_of
+from vimstab.forest.workspace import (
+    CUT,
+    FEATURE,
+    LEFT,
+    LEVELS,
+    RIGHT,
+    SLOT,
+    SPLIT_FIELDS,
+    Data,
+    Search,
+    Tree,
+    class_of,
+    row_of,
+    weight_of,
+)
 from vimstab.jit import inlined
 
-_NO_CUT = 1 << 40
+_NO_CUT = (1 << 31) - 1
 
 
 @inlined
@@ -23,8 +37,8 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
     """Grow on the bag in `tree.items`; return the number of splits and of features used."""
     items, stack = tree.items, tree.open_nodes
     n_splits = n_leaves = n_slots = n_open = 0
-    level_start = 8
-    start, end, link = 0, bag_size, 0
+    level_start = 1
+    start, end, link = 0, bag_size, LEFT
     while True:
         label = class_of(items[start])
         value = float(label)
@@ -35,27 +49,26 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
                 split = best_split(data, search, node, key)
                 if split.score >= 0:
                     n_splits += 1
-                    n_slots = _record(
-                        data, tree, n_splits, split, gain_of(node, split.score), n_slots
-                    )
-                    tree.children[link] = n_splits
+                    tree.splits[link] = position = SPLIT_FIELDS * n_splits
+                    record = advanced(tree.splits, position)
+                    n_slots = _credit(tree, record, split, gain_of(node, split.score), n_slots)
                     if split.form < ORDERED_LEVELS:
                         cut = choose_cut(search, split, key)
-                        n_left = _split_at_cut(data, tree, n_splits, node, split.feature, cut)
+                        n_left = _split_at_cut(data, record, node, split.feature, cut)
                     else:
-                        tree.cuts[n_splits], tree.level_starts[n_splits] = _NO_CUT, level_start
-                        sides = advanced(tree.right_levels, level_start >> 3)
+                        record[CUT], record[LEVELS] = _NO_CUT, level_start
+                        sides = advanced(tree.right_levels, level_start)
                         n_left = _split_levels(data, search, sides, node, split, key)
-                        level_start += (7 - data.spans[split.feature]) & -8
+                        level_start += (63 - data.spans[split.feature]) >> 6
                     stack[n_open], stack[n_open + 1] = start, start + n_left
-                    stack[n_open + 2] = 2 * n_splits
+                    stack[n_open + 2] = position + LEFT
                     n_open += 3
                     start, end = _place_right(tree, start + n_left, end)
-                    link = 2 * n_splits + 1
+                    link = position + RIGHT
                     continue
             value = prediction(search, node)
         tree.leaf_values[n_leaves] = value
-        tree.children[link] = ~n_leaves
+        tree.splits[link] = ~n_leaves
         n_leaves += 1
         if n_open == 0:
             break
@@ -67,14 +80,14 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
 
 
 @inlined
-def _record(data: Data, tree: Tree, number: int, split: Split, gain: float, n_slots: int) -> int:
+def _credit(tree: Tree, record: Pointer, split: Split, gain: float, n_slots: int) -> int:
     """Credit the gain to the feature's slot; return how many slots there are now."""
     tree.slot_gains[n_slots] = 0.0
     is_new = tree.slot_of[split.feature] < 0
     slot = either(is_new, n_slots, tree.slot_of[split.feature])
     tree.slot_of[split.feature], tree.slot_features[slot] = slot, split.feature
     tree.slot_gains[slot] += gain
-    tree.slots[number], tree.column_starts[number] = slot, split.feature * data.stride
+    record[SLOT], record[FEATURE] = slot, split.feature
     return n_slots + is_new
 
 
@@ -93,7 +106,7 @@ def _place_right(tree: Tree, left_end: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def _split_at_cut(data: Data, tree: Tree, number: int, node: Node, feature: int, cut: int) -> int:
+def _split_at_cut(data: Data, record: Pointer, node: Node, feature: int, cut: int) -> int:
     column, items = advanced(data.codes, feature * data.stride), node.items
     n_left, above = 0, _NO_CUT
     for at in range(node.size):
@@ -104,7 +117,7 @@ def _split_at_cut(data: Data, tree: Tree, number: int, node: Node, feature: int,
         n_left += goes_left
         above = min(above, either(goes_left, _NO_CUT, rank))
     values = advanced(data.values, data.offsets[feature])
-    tree.cuts[number], tree.level_starts[number] = _rank_of_midpoint(values, cut, above), 0
+    record[CUT], record[LEVELS] = _rank_of_midpoint(values, cut, above), 0
     return n_left
 
 
@@ -127,14 +140,14 @@ def _split_levels(
     """Set a bit in `sides` for each level that goes right, and partition the node."""
     position = choose_cut(search, split, key)
     levels, n_levels = advanced(search.cuts, split.bank), -data.spans[split.feature]
-    for byte in range((n_levels + 7) >> 3):
-        sides[byte] = 0
+    for word in range((n_levels + 63) >> 6):
+        sides[word] = 0
     for at in range(split.span):
         level, right = signed(levels[at]), signed(at > position)
         if split.form == SUBSETS:
             holding = subsets_holding(at, split.span, position >> 3, subset_key(key, split.place))
             right = holding >> (position & 7) & 1
-        sides[level >> 3] |= right << (level & 7)
+        sides[level >> 6] |= right << (level & 63)
     column, items = advanced(data.codes, split.feature * data.stride), node.items
     n_left = right_weight = 0
     for at in range(node.size):
@@ -158,21 +171,21 @@ def _send_absent_levels(
         seen[level >> 6] |= 1 << (level & 63)
     for level in range(n_levels):
         right = signed(next_below(search.stream, weight) < right_weight)
-        sides[level >> 3] |= (right & ~(seen[level >> 6] >> (level & 63))) << (level & 7)
+        sides[level >> 6] |= right << (level & 63) & ~seen[level >> 6]
     for word in range((n_levels + 63) >> 6):
         seen[word] = 0
 
 
 @inlined
 def side_of(sides: Pointer, bit: int) -> int:
-    return signed(sides[bit >> 3]) >> (bit & 7) & 1
+    return sides[bit >> 6] >> (bit & 63) & 1
 
 
 @inlined
-def goes_right(data: Data, tree: Tree, split: int, row: int) -> int:
-    rank = signed(data.codes[tree.column_starts[split] + row])
-    right = signed(rank > tree.cuts[split])
+def goes_right(data: Data, tree: Tree, record: Pointer, row: int) -> int:
+    rank = signed(data.codes[record[FEATURE] * data.stride + row])
+    right = signed(rank > record[CUT])
     if data.has_levels:
-        start = tree.level_starts[split]
-        right |= side_of(tree.right_levels, either(start > 0, start + rank, 0))
+        sides = advanced(tree.right_levels, record[LEVELS])
+        right |= side_of(sides, either(record[LEVELS] > 0, rank, 0))
     return right

@@ -45,6 +45,7 @@ class Search(NamedTuple):
     #: What each of the node's rows adds to a count, in 16 and in 64 bits; see `node.py`.
     narrow: Pointer
     wide: Pointer
+    running_draws: Pointer
     class_ends: Pointer
     class_totals: Pointer
     #: Counts by plane and rank. All zero between candidates.
@@ -61,19 +62,19 @@ class Search(NamedTuple):
     bank: int
 
 
+#: A child is a position: where a split's record starts, or the complement of a leaf's number.
+#: LEVELS is the first of the split's words in `right_levels`, or 0 for a numeric split.
+SPLIT_FIELDS = 6
+LEFT, RIGHT, FEATURE, CUT, SLOT, LEVELS = range(SPLIT_FIELDS)
+
+
 class Tree(NamedTuple):
     #: The bag, a row an item (see `make_item`), then each open node's share of it.
     items: Pointer
     item_room: int
     open_nodes: Pointer
-    #: Splits, by number. `children` has two entries for each, after the root's own at 0 and 1;
-    #: an entry is a split's number, from 1, or the complement of a leaf's.
-    column_starts: Pointer
-    cuts: Pointer
-    slots: Pointer
-    children: Pointer
-    #: Where a split's levels start in `right_levels`, in bits; 0 for a numeric split.
-    level_starts: Pointer
+    #: A record of SPLIT_FIELDS for each split, after one whose left child is the root.
+    splits: Pointer
     right_levels: Pointer
     leaf_values: Pointer
     #: The features that this tree uses each have a slot.
@@ -91,6 +92,8 @@ class Walks(NamedTuple):
     donor_starts: Pointer
     positions: Pointer
     moving: Pointer
+    #: Where a donor turned the other way in the last step, as `permutation.py` packs it.
+    forks: Pointer
     diverged: Pointer
     detours: Pointer
     losses: Pointer
@@ -139,8 +142,9 @@ def new_search(data: Data, n_rows: int) -> Search:
         deck=np.arange(data.n_features, dtype=np.int32),
         dealt=np.empty(data.mtry, np.int32),
         candidates=np.empty(GROUP, np.int64),
-        narrow=np.empty(n_rows, np.int16),
-        wide=np.empty(2 * n_rows, np.int64),
+        narrow=_aligned_zeros(n_rows, np.int16),
+        wide=_aligned_zeros(2 * n_rows, np.int64),
+        running_draws=_aligned_zeros(16, np.int32),
         class_ends=np.zeros(data.n_classes + 3, np.int64),
         class_totals=np.zeros(data.n_classes + 3, np.int64),
         tables=_aligned_zeros(GROUP * planes * (span + 8), np.int64),
@@ -162,17 +166,13 @@ def most_slots(data: Data, n_rows: int) -> int:
 
 def new_tree(data: Data, n_rows: int) -> Tree:
     nodes = n_rows + 1
-    level_bytes = -(int(min(data.spans.min(), 0)) // 8)
+    level_words = -(int(min(data.spans.min(), 0)) // 64)
     return Tree(
-        items=np.empty(3 * nodes, np.int64),
+        items=_aligned_zeros(3 * nodes, np.int64),
         item_room=2 * n_rows,
         open_nodes=np.empty(3 * nodes, np.int64),
-        column_starts=np.empty(nodes, np.int64),
-        cuts=np.empty(nodes, np.int64),
-        slots=np.empty(nodes, np.int32),
-        children=np.empty(2 * nodes, np.int32),
-        level_starts=np.empty(nodes, np.int64),
-        right_levels=np.zeros(1 + nodes * level_bytes, np.uint8),
+        splits=np.empty(SPLIT_FIELDS * nodes, np.int32),
+        right_levels=np.zeros(1 + nodes * level_words, np.int64),
         leaf_values=np.empty(nodes),
         slot_of=np.full(data.n_features, -1, np.int32),
         slot_features=np.empty(nodes, np.int32),
@@ -191,6 +191,7 @@ def new_walks(data: Data, n_rows: int, conditional: bool) -> Walks:
         donor_starts=np.empty(slots, np.int64),
         positions=np.empty(BATCH, np.int32),
         moving=np.empty(detours + BATCH, np.int32),
+        forks=np.empty(BATCH + 1, np.int64),
         diverged=np.zeros(BATCH * slots, np.uint8),
         detours=np.empty(DETOUR_FIELDS * detours, np.int32),
         losses=np.empty(BATCH),
