@@ -34,7 +34,8 @@ def onedal(X: np.ndarray, y: np.ndarray, ntree: int, about: dict) -> None:
         "minObservationsInLeafNode": 1,
     }
     if about["classification"]:
-        model = daal4py.decision_forest_classification_training(int(y.max()) + 1, **options)
+        classes = max(int(y.max()) + 1, 2)
+        model = daal4py.decision_forest_classification_training(classes, **options)
     else:
         model = daal4py.decision_forest_regression_training(minObservationsInSplitNode=6, **options)
     model.compute(X, y[:, None]).variableImportance.sum()
