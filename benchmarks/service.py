@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 import vimstab
 from benchmarks.tables import read_table, tall
 from tests.service.processes import Postgres, Redis, until
 from tests.service.stack import Caller, Stack, parts, serve
 from vimstab.service.database import new_id
-from vimstab.service.tables import studies
+from vimstab.service.tables import studies, units
 
 Figures = Iterator[tuple[str, str]]
 
@@ -52,17 +52,19 @@ def start(name: str, workers: int, **settings: Any) -> Iterator[Stack]:
             yield stack
 
 
-def long_spec(genes: Path, target: float) -> tuple[dict[str, Any], float]:
-    """A study of about `target` seconds on two threads, and the time that it really takes."""
+def in_process(genes: Path, spec: dict[str, Any]) -> float:
     X, y = read_table(genes)
+    return seconds(lambda: vimstab.run_study(X, y, spec, n_jobs=2))
 
-    def in_process(ntree: int) -> tuple[dict[str, Any], float]:
-        spec = {"kind": "intrinsic", "runs": 20, "seed": 1, "forest": {"ntree": ntree}}
-        return spec, seconds(lambda: vimstab.run_study(X, y, spec, n_jobs=2))
 
-    in_process(10)
-    pace = (in_process(4000)[1] - in_process(1000)[1]) / 3000
-    return in_process(min(round(target / max(pace, 1e-5)), 1_000_000))
+def long_spec(genes: Path, target: float) -> dict[str, Any]:
+    """A study of about `target` seconds on two threads."""
+
+    def spec(ntree: int) -> dict[str, Any]:
+        return {"kind": "intrinsic", "runs": 20, "seed": 1, "forest": {"ntree": ntree}}
+
+    _, short, long = (in_process(genes, spec(ntree)) for ntree in (10, 2000, 12_000))
+    return spec(min(round(target / max((long - short) / 10_000, 1e-5)), 1_000_000))
 
 
 def long_study(stack: Stack, genes: Path, spec: dict[str, Any]) -> tuple[float, list[float]]:
@@ -88,6 +90,8 @@ def small_studies(stack: Stack, dataset_id: str, scale: float) -> Figures:
     until(lambda: stack.get(large["links"]["self"])["eta_seconds"])
     behind = [seconds(to_result) for _ in range(5)]
     yield "The same behind hours of work: worst", f"{max(behind):.2f} s"
+    longest = select(func.max(units.c.seconds)).where(units.c.study_id == large["id"])
+    yield "That work's longest unit", f"{stack.database.scalar(longest):.2f} s"
     stack.client.delete(large["links"]["self"])
 
     count = max(round(25 * scale), 1)
@@ -150,14 +154,24 @@ def unit_cost(stack: Stack, genes: Path, scale: float) -> Figures:
     yield "Workers that one database can feed, at least", f"{2 / (2 * cost):.0f}"
 
 
-def measure(name: str, options: argparse.Namespace, spec: dict[str, Any], local: float) -> Figures:
-    with start(name, 1) as stack:
-        alone, _ = long_study(stack, options.genes, spec)
+def long_studies(one: Stack, two: Stack, genes: Path, spec: dict[str, Any]) -> Figures:
+    """Taken in turns, since a shared machine's speed drifts by more than the service adds."""
+    rounds, etas = [], []
+    for _ in range(3):
+        local = in_process(genes, spec)
+        took, ratios = long_study(two, genes, spec)
+        rounds.append((local, took / local, long_study(one, genes, spec)[0] / took))
+        etas += ratios
+    local, overhead, gain = np.median(rounds, axis=0)
+    yield "Long study, against `run_study`", f"{overhead:.2f} × {local:.0f} s"
+    yield "Speed of two workers against one", f"{gain:.2f} ×"
+    yield "`eta_seconds` against the truth", f"{min(etas):.2f} to {max(etas):.2f} ×"
+
+
+def measure(name: str, options: argparse.Namespace, spec: dict[str, Any]) -> Figures:
     with start(name, 2) as stack:
-        took, ratios = long_study(stack, options.genes, spec)
-        yield f"Long study, against {local:.1f} s in `run_study`", f"{took / local:.2f} ×"
-        yield "Speed of two workers against one", f"{alone / took:.2f} ×"
-        yield "`eta_seconds` against the truth", f"{min(ratios):.2f} to {max(ratios):.2f} ×"
+        with start(name, 1) as single:
+            yield from long_studies(single, stack, options.genes, spec)
         dataset_id = stack.upload(options.small, label="class")["id"]
         yield from small_studies(stack, dataset_id, options.scale)
         yield from status_reads(stack, dataset_id, options.scale)
@@ -173,8 +187,8 @@ def main() -> None:
     stacks = ["sqlite", "postgresql"]
     parser.add_argument("--stacks", nargs="+", choices=stacks, default=stacks)
     options = parser.parse_args()
-    spec, local = long_spec(options.genes, 22 * options.scale)
-    columns = [dict(measure(name, options, spec, local)) for name in options.stacks]
+    spec = long_spec(options.genes, 22 * options.scale)
+    columns = [dict(measure(name, options, spec)) for name in options.stacks]
     print("| | " + " | ".join(options.stacks) + " |\n|---|" + "---|" * len(columns))
     for label in columns[0]:
         print(f"| {label} | " + " | ".join(column[label] for column in columns) + " |")

@@ -1,5 +1,7 @@
 """The `vimstab` command. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -34,6 +36,8 @@ def _options(
 
 
 def main() -> None:
+    # Collecting the libraries' objects at exit would take a quarter of a small run.
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError) as error:
