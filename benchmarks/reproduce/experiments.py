@@ -39,14 +39,10 @@ def seeded(path: Path) -> Json:
 
 def _cut(spec: Json, tall: bool) -> Json:
     match spec["kind"]:
-        case "ntree_sweep" if tall:
-            return {"values": [ntree for ntree in spec["values"] if ntree <= 2000]}
-        case "mtry_sweep":
-            return {"forest": {"ntree": 500 if tall else 5000}}
-        case "data_perturbation":
-            return {"forest": {"ntree": 200 if tall else 2000}}
+        case "data_perturbation" if tall:
+            return {"forest": {"ntree": 2000}}
         case "replicates":
-            return {"subsamples": 5}
+            return {"subsamples": 20}
     return {}
 
 
