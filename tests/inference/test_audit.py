@@ -8,6 +8,7 @@ from vimstab import InputError
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.studies.kinds import parse_spec
 from vimstab.studies.verdict import without_forest_noise
+from vimstab.studies.verdict_sentences import sentences
 
 QUICK = {"forest": {"ntree": 400}}
 
@@ -39,6 +40,16 @@ def test_it_prefers_mda_where_mdg_favours_features_with_many_values():
     assert (verdict.measure, verdict.trusted) == ("mda", ["x0"])
     causes = {one.feature: one.likely_causes for one in verdict.spurious if one.measure == "mdg"}
     assert [causes[name] for name in ("x1", "x2", "x3")] == [["many_levels"]] * 3
+
+
+def test_what_only_another_measure_trusts_is_a_lead():
+    summary = study(genes(p=60, effect=0.9, seed=2), "audit", **QUICK)
+    verdict = summary.result.verdict
+    assert (verdict.measure, verdict.trusted) == ("mdg", ["x0"])
+    assert sorted(verdict.leads) == ["x1", "x2", "x3"]
+    assert "another measure" not in " ".join(verdict.sentences)
+    with_none_trusted = sentences(verdict.model_copy(update={"trusted": []}), 20)
+    assert f"by another measure: {', '.join(verdict.leads)}." in " ".join(with_none_trusted)
 
 
 def test_twins_that_share_one_place_are_trusted_as_a_block():

@@ -50,6 +50,7 @@ class Findings(Record):
     biased_measures: list[str]
     trusted: list[str] = Field(description="Best first.")
     trusted_blocks: list[list[str]] = Field(description="Correlated features that trade places.")
+    leads: list[str] = Field(description="Trusted by another measure, and not by this one.")
     n_significant: int
     unconfirmed: list[str]
     spurious: list[Spurious] = Field(description="Under any measure; none is significant.")
@@ -99,6 +100,7 @@ def rules(shortlist: int, target: float) -> list[Rule]:
         f"is below every shuffle's, or has p ≤ {STRICT_LEVEL}, q must be at most {STRICT_LEVEL}.",
         "trusted_blocks": "Features correlated at ±0.8 or more with the best of them, of which "
         f"none is trusted alone, one has a low enough q, and one or another is {steady}.",
+        "leads": "Not trusted by the measure that suits, but passing the same tests by another.",
         "stable_but_spurious": f"The feature is {steady}, is not significant and has p > {LEVEL} "
         f"against its own shuffles, and is in the top {shortlist} in at least half of the shuffles "
         "and more often than chance. The verdict leaves out any that is significant under the "
@@ -160,6 +162,8 @@ def find(
     intrinsic, data = chosen.intrinsic.mean, chosen.data.mean
     limit = None if intrinsic is None or data is None else without_forest_noise(data, intrinsic)
     significant = set(chosen.flagged("significant")["feature"])
+    trusted = chosen.flagged("trusted")["feature"].to_list()
+    by_any = dict.fromkeys(name for one in evidence for name in one.flagged("trusted")["feature"])
     predicts = None
     if prediction.value is not None:
         # An accuracy that equals the baseline must not pass by rounding.
@@ -169,8 +173,9 @@ def find(
         prediction=prediction,
         measure=chosen.measure,
         biased_measures=[one.measure for one in evidence if one.biased],
-        trusted=chosen.flagged("trusted")["feature"].to_list(),
+        trusted=trusted,
         trusted_blocks=chosen.trusted_blocks,
+        leads=[name for name in by_any if name not in trusted],
         n_significant=len(significant),
         unconfirmed=chosen.flagged("unconfirmed")["feature"].to_list(),
         spurious=[

@@ -73,6 +73,11 @@ def _trust(found: Findings, shortlist: int) -> list[str]:
         f"{_named(block)} are correlated and trade places: trust them as a block."
         for block in found.trusted_blocks
     ]
+    if found.leads and not found.trusted:
+        said.append(
+            f"Passing those tests only by another measure: {_named(found.leads)}. Follow up with "
+            "care, since each further measure is one more chance of a false discovery."
+        )
     if found.trusted and found.n_significant > len(found.trusted):
         said.append(
             f"In all, {found.n_significant:,} features score above shuffled labels; the others "
