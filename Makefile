@@ -25,7 +25,7 @@ bench: .venv/.installed-dev peers
 peers: .tools/r/bin/Rscript .tools/python/.installed
 
 .tools/r/bin/Rscript:
-	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-jsonlite
+	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-jsonlite r-httr2
 
 .tools/compose/bin/docker-compose:
 	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge docker-compose

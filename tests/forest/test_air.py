@@ -1,7 +1,6 @@
 """The actual impurity reduction of Nembrini et al. 2018."""
 
 import io
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 
 import vimstab
 from tests.forest.grown import cells_of, make_dataset
+from tests.r import rscript_with
 from vimstab.forest import Scores, Streams, derive_key, grow, prepare, resolve_params
 
 
@@ -50,9 +50,7 @@ write.csv(t(sapply(1:100, one)), row.names = FALSE)
 
 
 def test_air_cannot_be_told_from_rangers():
-    rscript = shutil.which("Rscript")
-    if not rscript or subprocess.run([rscript, "-e", "library(ranger)"], check=False).returncode:
-        pytest.skip("R with the ranger package is absent")
+    rscript = rscript_with("ranger")
     X, y = unequal_nulls(1, n=300)
     table = pl.DataFrame(X).with_columns(y=y).write_csv()
     printed = subprocess.check_output([rscript, "-e", RANGER], input=table, text=True)

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from standardwebhooks import Webhook
 
+from tests.r import rscript_with
 from tests.service.conftest import ENDLESS
 from tests.service.processes import free_port, until
 from tests.service.stack import environment, refused
@@ -103,3 +104,12 @@ def test_the_lims_example_fetches_the_table_and_is_safe_to_repeat(lab, table):
     assert second == first
     [study] = lab.get("/v1/studies")["items"]
     assert settled_delivery(lab, study)["status"] == "delivered"
+
+
+def test_the_r_example_prints_the_best_features(lab, table):
+    script = Path(__file__).parents[2] / "examples" / "lims.R"
+    command = [rscript_with("httr2"), script, table, "status", lab.url]
+    env = environment(KEY=lab.key, NO_PROXY="127.0.0.1")
+    header, best, *_ = subprocess.check_output(command, env=env, text=True).splitlines()
+    assert header.split() == ["feature", "measure", "score", "rank"]
+    assert best.split()[1] == "g0"
