@@ -4,6 +4,7 @@ import socket
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.cli.test_run import QUICK
@@ -71,6 +72,22 @@ def test_ctrl_c_cancels_the_study_on_the_server(command, service):
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert [study["status"] for study in lab.get("/v1/studies")["items"]] == ["cancelled"]
+
+
+def test_a_lost_answer_to_the_submission_makes_no_second_study(command, service, monkeypatch):
+    lab, post, answers = service.new_caller("unlucky"), httpx.Client.post, []
+
+    def losing_the_first(client, path, **options):
+        response = post(client, path, **options)
+        if path == "v1/studies":
+            answers.append(response)
+            if len(answers) == 1:
+                raise httpx.RemoteProtocolError("Server disconnected")
+        return response
+
+    monkeypatch.setattr(httpx.Client, "post", losing_the_first)
+    assert command(*QUICK, "--url", service.url, "--key", lab.key).exit == 0
+    assert (len(answers), len(lab.get("/v1/studies")["items"])) == (2, 1)
 
 
 def test_the_command_waits_out_a_restart_of_the_server(command, tmp_path):

@@ -1,8 +1,10 @@
 """`vimstab run --url`: the same study and the same files, through a server's API."""
 
+import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from json import loads
 from pathlib import Path
 
@@ -67,7 +69,8 @@ def _upload(client: httpx.Client, request: Request) -> Json:
 
 
 def _submit(client: httpx.Client, dataset_id: str, spec: Json) -> Json:
-    response = client.post("v1/studies", json=spec | {"dataset_id": dataset_id})
+    body, once = spec | {"dataset_id": dataset_id}, {"Idempotency-Key": secrets.token_hex(16)}
+    response = _patiently(partial(client.post, "v1/studies", json=body, headers=once))
     if response.is_client_error:
         client.delete(f"v1/datasets/{dataset_id}")
     return _json(response)
@@ -75,19 +78,14 @@ def _submit(client: httpx.Client, dataset_id: str, spec: Json) -> Json:
 
 def _wait(client: httpx.Client, status: Json, bar: Bar) -> Json:
     study = f"v1/studies/{status['id']}"
-    heard = time.monotonic()
+    poll = partial(client.get, study, params={"wait": 1}, timeout=15)
     try:
         while not status["done"]:
             if status["status"] == "queued":
                 bar("Waiting for a worker", None)
             else:
                 bar("Growing trees", status["progress"])
-            if latest := _poll(client, study):
-                status, heard = latest, time.monotonic()
-            elif time.monotonic() - heard > _PATIENCE_SECONDS:
-                raise InputError(f"The server stopped answering. The study goes on as /{study}.")
-            else:
-                time.sleep(1)
+            status = _json(_patiently(poll, f" The study goes on as /{study}."))
     except KeyboardInterrupt:
         with suppress(httpx.HTTPError):
             client.post(f"{study}/cancel", timeout=5)
@@ -98,12 +96,14 @@ def _wait(client: httpx.Client, status: Json, bar: Bar) -> Json:
     return status
 
 
-def _poll(client: httpx.Client, study: str) -> Json | None:
-    try:
-        response = client.get(study, params={"wait": 1}, timeout=15)
-    except httpx.TransportError:
-        return None
-    return None if response.status_code in _RESTARTING else _json(response)
+def _patiently(send: Callable[[], httpx.Response], advice: str = "") -> httpx.Response:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if (response := send()).status_code not in _RESTARTING:
+                return response
+        time.sleep(1)
+    raise InputError(f"The server stopped answering.{advice}")
 
 
 def _download(client: httpx.Client, status: Json) -> Iterator[OutputFile]:
