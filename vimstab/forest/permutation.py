@@ -82,6 +82,7 @@ def finish_detours(data: Data, tree: Tree, walks: Walks, n_detours: int) -> None
             start = walks.moving[at]
             detour = advanced(walks.detours, start)
             record = advanced(tree.splits, detour[_POSITION])
+            # _DONOR follows _ROW, so this picks the donor on the permuted feature with no branch.
             row = detour[_ROW + (record[SLOT] == detour[_SLOT])]
             child = record[goes_right(data, tree, record, row)]
             detour[_POSITION], walks.moving[still_moving] = child, start

@@ -111,6 +111,7 @@ def _draw_group(data: Data, search: Search, key: int, drawn: int, count: int) ->
 @inlined
 def _suits_pairwise(node: Node, span: int, count: int) -> bool:
     fits = node.size <= PAIRWISE_ROWS and node.weight <= PAIRWISE_WEIGHT
+    # The pairwise route reads regression's sums folded into one word.
     fits &= node.n_classes > 0 or node.n_planes == 1
     pairs = node.size * node.size * (1 if node.n_classes else 2)
     return fits and pairs <= 8 * count * (16 + min(span, 4 * node.size) * node.n_planes)
