@@ -140,9 +140,7 @@ class Executor:
         readoffs = read_off(plan, totals)
         following = spec.next_round(dataset, study.round_state, readoffs)
         if following is None:
-            packed = results.pack(
-                spec.summarise(dataset, study.round_state, readoffs), plan, totals
-            )
+            packed = results.pack(spec.summarise(dataset, study.round_state, readoffs), plan)
             with units.completing(self._database, claim, *lease.times()) as connection:
                 results.store(connection, study.id, packed)
                 sums.trim(connection, study.id, plan, packed.kept)

@@ -1,6 +1,5 @@
 """A finished study's result, tables, scores and provenance."""
 
-import hashlib
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,11 +18,11 @@ from vimstab.service.context import Service
 from vimstab.service.database import Database, SqlRow
 from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
 from vimstab.service.tables import results, units
-from vimstab.studies.pieces import Plan, Totals
+from vimstab.studies.digest import digest
+from vimstab.studies.pieces import Plan
 from vimstab.studies.result import Summary
 
 _FORMAT = 1
-_ROWS_HASHED_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -36,28 +35,21 @@ class Packed:
     kept: dict[int, int]
 
 
-def pack(summary: Summary, plan: Plan, totals: Totals) -> Packed:
+def pack(summary: Summary, plan: Plan) -> Packed:
     positions = {forest: position for position, forest in enumerate(plan)}
     blocks = [
         (positions[kept.forest], kept.scores.n_trees, kept.forest.setting, kept.forest.run)
         for kept in summary.scores
     ]
-    document = summary.result.model_dump_json()
-    digest = hashlib.sha256(document.encode())
-    for table in (summary.features, summary.pairs):
-        for rows in table.iter_slices(_ROWS_HASHED_AT_ONCE):
-            digest.update(rows.write_ndjson().encode())
-    for forest, n_trees, *_ in blocks:
-        digest.update(totals[forest, n_trees].to_bytes())
     row = {
         "format": _FORMAT,
         "versions": versions(),
         "blocks": blocks,
-        "document": document,
+        "document": summary.result.model_dump_json(),
         "features": _parquet(summary.features),
         "pairs": _parquet(summary.pairs),
     }
-    return Packed(row, digest.hexdigest(), dict(sorted(block[:2] for block in blocks)))
+    return Packed(row, digest(summary), dict(sorted(block[:2] for block in blocks)))
 
 
 def store(connection: Connection, study_id: str, packed: Packed) -> None:
