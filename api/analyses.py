@@ -5,9 +5,10 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
-from vimstab.service import correlations, results, studies
-from vimstab.service.database import Database, SqlRow
+from vimstab.service import correlations, studies
 from vimstab.service.errors import NotFoundError
+from vimstab.service.storage import results
+from vimstab.service.storage.database import Database, SqlRow
 from vimstab.service.submission import Name
 from vimstab.studies.comparison import Comparison, ComparisonSpec, compare
 from vimstab.studies.correlation import Correlations

@@ -11,8 +11,8 @@ from fastapi import FastAPI
 
 import vimstab
 from vimstab.service.context import Service
+from vimstab.service.jobs.sweep import repeat, sweep
 from vimstab.service.settings import Settings
-from vimstab.service.sweep import repeat, sweep
 from vimstab.service.webhooks import Courier
 
 from . import analyses, datasets, operations, pages, reports, results, studies, uploads, webhooks

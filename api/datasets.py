@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from vimstab.datasets.dataset import Task
 from vimstab.datasets.linkage import MAX_WINDOW, Linkage, linkage_around
 from vimstab.errors import Notice
-from vimstab.service import blobs, datasets
 from vimstab.service.errors import NotFoundError
+from vimstab.service.storage import blobs, datasets
 
 from .dependencies import (
     DatasetRow,

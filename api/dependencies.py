@@ -6,9 +6,10 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, Field
 
 from vimstab.report.study import FinishedStudy
-from vimstab.service import datasets, results, studies
+from vimstab.service import studies
 from vimstab.service.context import Service
-from vimstab.service.database import SqlRow
+from vimstab.service.storage import datasets, results
+from vimstab.service.storage.database import SqlRow
 
 Item = TypeVar("Item")
 

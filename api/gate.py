@@ -12,9 +12,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vimstab.service import keys
 from vimstab.service.context import Service
-from vimstab.service.database import ID_PATTERN
+from vimstab.service.storage import keys
+from vimstab.service.storage.database import ID_PATTERN
 
 from .problems import problem, problem_for
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from vimstab.forest import Measure
 from vimstab.report.provenance import versions
-from vimstab.service import units
+from vimstab.service.jobs import units
 from vimstab.service.metrics import ServiceMetrics
 from vimstab.studies.kinds import KINDS
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from vimstab.errors import InputError, TooLargeError
-from vimstab.service.database import OUTAGES
 from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
+from vimstab.service.storage.database import OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Path, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel
 
-from vimstab.report.archive import archive
-from vimstab.report.contents import DESCRIPTIONS
+from vimstab.report.exports.archive import archive
+from vimstab.report.exports.contents import DESCRIPTIONS
+from vimstab.report.exports.tables import TABLES
 from vimstab.report.figures import FIGURES, FORMATS, plots
 from vimstab.report.figures.canvas import render
 from vimstab.report.page import CONTENT_POLICY, report_html
 from vimstab.report.study import FinishedStudy
-from vimstab.report.tables import TABLES
 from vimstab.service.errors import NotFoundError
 
 from .dependencies import Finished

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from vimstab.errors import InputError
-from vimstab.service import results
+from vimstab.service.storage import results
 from vimstab.studies.result import Result
 
 from .datasets import DatasetView

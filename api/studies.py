@@ -12,8 +12,8 @@ from pydantic import SkipValidation, ValidationError, create_model
 from vimstab.errors import InputError
 from vimstab.service import studies, submission
 from vimstab.service.context import Service
-from vimstab.service.endings import Status
 from vimstab.service.errors import ConflictError
+from vimstab.service.jobs.completion import Status
 from vimstab.service.submission import Filing
 from vimstab.studies.kinds import KINDS, parse_spec
 

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from vimstab.service import studies
-from vimstab.service.database import SqlRow
-from vimstab.service.endings import Status
+from vimstab.service.jobs.completion import Status
+from vimstab.service.storage.database import SqlRow
 from vimstab.service.submission import Filing
 
 _RESULTS = (

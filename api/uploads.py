@@ -19,9 +19,9 @@ from vimstab.datasets.simulations import Simulation, simulate, simulated_csv
 from vimstab.errors import Notice, TooLargeError
 from vimstab.report.provenance import describe_dataset
 from vimstab.report.study import Json
-from vimstab.service import datasets
 from vimstab.service.context import Service
-from vimstab.service.datasets import Source
+from vimstab.service.storage import datasets
+from vimstab.service.storage.datasets import Source
 from vimstab.service.submission import Name
 
 from .datasets import DatasetView

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fastapi.concurrency import run_in_threadpool
 
 from vimstab.service import studies
-from vimstab.service.database import OUTAGES, Database
+from vimstab.service.storage.database import OUTAGES, Database
 
 _POLL_SECONDS = 0.025
 

@@ -6,7 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from vimstab.service import keys, webhooks
+from vimstab.service import webhooks
+from vimstab.service.storage import keys
 
 from .dependencies import Lab, Page, StudyRow, TheService
 from .problems import problems

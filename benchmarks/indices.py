@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vimstab.studies.feature_table import rank_columns
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.subsampling import add_subsample_rows
+from vimstab.studies.designs.subsamples import add_subsample_rows
+from vimstab.studies.summaries.feature_table import rank_columns
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 MEASURES = ("mda", "mda_scaled", "mdg")
 SELECT_K = (5, 10, 20)

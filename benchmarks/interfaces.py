@@ -29,12 +29,12 @@ from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.forest import grow
-from vimstab.report.archive import archive
+from vimstab.in_process import run_locally
+from vimstab.report.exports.archive import archive
+from vimstab.report.exports.tables import TABLES
 from vimstab.report.figures import plots
 from vimstab.report.figures.canvas import render
-from vimstab.report.local import run_locally
 from vimstab.report.page import report_html
-from vimstab.report.tables import TABLES
 from vimstab.studies.kinds import KINDS, parse_spec
 
 TUMOURS = Path(__file__).parents[1] / "examples" / "tumours.csv"

@@ -22,8 +22,8 @@ import vimstab
 from benchmarks.tables import read_table, tall
 from tests.service.processes import Postgres, Redis, until
 from tests.service.stack import Caller, Stack, parts, serve
-from vimstab.service.database import new_id
-from vimstab.service.tables import studies, units
+from vimstab.service.storage.database import new_id
+from vimstab.service.storage.tables import studies, units
 
 Figures = Iterator[tuple[str, str]]
 

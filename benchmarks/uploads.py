@@ -24,7 +24,7 @@ import psutil
 from benchmarks.tables import snps
 from tests.service.stack import Stack, serve
 from vimstab.datasets.arrays import dataset_from_arrays
-from vimstab.service import datasets
+from vimstab.service.storage import datasets
 
 TUMOURS = Path(__file__).parents[1] / "examples" / "tumours.csv"
 

@@ -1,8 +1,8 @@
-"""Run by Alembic, inside the transaction that vimstab.service.schema has opened."""
+"""Run by Alembic, inside the transaction that vimstab.service.storage.schema has opened."""
 
 from alembic import context
 
-from vimstab.service.tables import metadata
+from vimstab.service.storage.tables import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
 context.run_migrations()

@@ -155,7 +155,7 @@ class Study(Mapping[str, Any]):
 
     def write(self, folder: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write the report, its figures and the tables into a folder."""
-        from vimstab.report.folder import write_folder
+        from vimstab.report.exports.folder import write_folder
 
         return write_folder(self._finished, Path(folder), overwrite)
 
@@ -172,7 +172,7 @@ def run_study(
     label_case: str | None = None,
 ) -> Study:
     """Run a study spec in this process, with the same numbers as the service gives."""
-    from vimstab.report.local import run_locally
+    from vimstab.in_process import run_locally
     from vimstab.studies.kinds import parse_spec
 
     parsed = parse_spec(dict(spec))

@@ -16,9 +16,9 @@ from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.dataset import Task
 from vimstab.errors import InputError
 from vimstab.forest import Measure
-from vimstab.studies.feature_table import score_matrix
 from vimstab.studies.kinds import parse_spec
 from vimstab.studies.runner import run
+from vimstab.studies.summaries.feature_table import score_matrix
 
 
 class StableImportanceSelector(SelectorMixin, BaseEstimator):

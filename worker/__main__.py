@@ -11,12 +11,12 @@ from typing import Any
 from celery import signals
 from celery.exceptions import SecurityWarning
 
-from vimstab.service import sweep
 from vimstab.service.context import Service
-from vimstab.service.execution import Executor
+from vimstab.service.jobs import sweep
+from vimstab.service.jobs.execution import Executor
+from vimstab.service.jobs.queue import WORK_TASK, create_celery
+from vimstab.service.jobs.warm_up import warm_up
 from vimstab.service.logs import configure_logs
-from vimstab.service.queue import WORK_TASK, create_celery
-from vimstab.service.rehearsal import rehearse
 from vimstab.service.settings import Settings
 
 
@@ -24,7 +24,7 @@ def main(name: str) -> None:
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     settings = Settings()
     configure_logs(settings)
-    rehearse()
+    warm_up()
     service = Service(settings)
     executor = Executor(service, name)
     app = create_celery(settings)

@@ -12,8 +12,8 @@ from contextlib import suppress
 
 import structlog
 
-from vimstab.service import sweep
-from vimstab.service.database import OUTAGES, Database
+from vimstab.service.jobs import sweep
+from vimstab.service.storage.database import OUTAGES, Database
 
 # Summaries must not depend on the number of cores, and each process has a core to itself.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}

@@ -11,11 +11,11 @@ import polars as pl
 from vimstab.datasets.dataset import Dataset, build_dataset
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
+from vimstab.studies.designs.sampling import Sampler
+from vimstab.studies.designs.shuffles import shuffle_labels
 from vimstab.studies.kinds import parse_spec
 from vimstab.studies.result import Summary
 from vimstab.studies.runner import run
-from vimstab.studies.sampling import Sampler
-from vimstab.studies.shuffling import shuffle_labels
 
 
 def datasets(folder: Path) -> Iterator[tuple[str, Dataset]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.validation.common import datasets, is_wide, print_table, study
-from vimstab.agreement.forecast import size_reaching
+from vimstab.agreement.forecast.curves import size_reaching
 from vimstab.datasets.dataset import Dataset
 
 TRIALS = 4

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.validation.common import datasets, print_table, study
-from vimstab.studies.feature_table import score_matrix
+from vimstab.studies.summaries.feature_table import score_matrix
 
 FOREST = {"ntree": 100}
 MEASURES = ["mda", "mdg"]

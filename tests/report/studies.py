@@ -8,7 +8,7 @@ import polars as pl
 
 from vimstab.datasets.dataset import build_dataset
 from vimstab.datasets.simulations import BinaryModel, simulate
-from vimstab.report.local import run_locally
+from vimstab.in_process import run_locally
 from vimstab.report.provenance import describe_dataset
 from vimstab.studies.correlation import CorrelatedStudy, correlate
 from vimstab.studies.kinds import KINDS, parse_spec

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from rocrate.rocrate import ROCrate
 
 from tests.report.studies import make_dataset, small_study
-from vimstab.report.archive import archive
-from vimstab.report.local import run_locally
-from vimstab.report.names import safe_file_name
+from vimstab.in_process import run_locally
+from vimstab.report.exports.archive import archive
+from vimstab.report.exports.file_names import safe_file_name
+from vimstab.report.exports.tables import scores_csv
 from vimstab.report.study import SourceFile
-from vimstab.report.tables import scores_csv
 from vimstab.studies.kinds import parse_spec
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.report.studies import small_study
 from vimstab.errors import InputError
-from vimstab.report.folder import write_files, write_folder
+from vimstab.report.exports.folder import write_files, write_folder
 
 
 def test_a_folder_gets_the_report_tables_and_each_figure_in_both_formats(tmp_path):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.report.studies import EVERY_KIND, MARKUP, make_dataset, make_study, small_study
 from vimstab.datasets.arrays import dataset_from_arrays
-from vimstab.report import words
+from vimstab.report import display as words
 from vimstab.report.figures import draw_all, plots
 from vimstab.report.figures.canvas import render
 from vimstab.report.methods import methods

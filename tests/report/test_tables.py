@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.report.studies import EVERY_KIND, make_dataset, make_study, small_study
-from vimstab.report import tables
+from vimstab.report.exports import tables
 from vimstab.report.study import FinishedStudy
 
 GENES = ["HLA-A", "HLA.A", "7SK", "NA", "A;B", "TNF-α", 'say "hi", twice', "-1.5", "+3e-2", "'x"]

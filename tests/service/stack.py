@@ -10,9 +10,9 @@ import httpx
 from sqlalchemy import text
 
 from tests.service.processes import Process, free_port, until
-from vimstab.service import keys
-from vimstab.service.database import Database
 from vimstab.service.settings import Settings
+from vimstab.service.storage import keys
+from vimstab.service.storage.database import Database
 
 VIMSTAB = Path(sys.executable).parent / "vimstab"
 # Long enough to compile the kernels on a busy machine.

@@ -5,7 +5,7 @@ import pytest
 
 from tests.service.processes import until
 from tests.service.stack import ok, refused
-from vimstab.service import keys
+from vimstab.service.storage import keys
 
 OPEN = {"/healthz", "/readyz"}
 

@@ -12,7 +12,7 @@ import pytest
 from tests.service.conftest import ENDLESS, write_table
 from tests.service.processes import Postgres, Redis, until
 from tests.service.stack import ok, parts, refused, serve
-from vimstab.service.queue import Bell
+from vimstab.service.jobs.queue import Bell
 from vimstab.service.settings import Settings
 
 SETTINGS = {

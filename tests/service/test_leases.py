@@ -13,11 +13,13 @@ from tests.service.conftest import STACKS
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.errors import InputError
-from vimstab.service import blobs, datasets, endings, keys, schema, studies, sweep, tables, units
+from vimstab.service import studies
 from vimstab.service.context import Service
-from vimstab.service.database import utc_now
-from vimstab.service.execution import Executor
+from vimstab.service.jobs import completion, sweep, units
+from vimstab.service.jobs.execution import Executor
 from vimstab.service.settings import Settings
+from vimstab.service.storage import blobs, datasets, keys, schema, tables
+from vimstab.service.storage.database import utc_now
 from vimstab.service.submission import Filing, Request, submit
 from vimstab.studies.kinds import parse_spec
 
@@ -71,7 +73,7 @@ def test_no_order_of_claims_lapses_and_late_finishes_changes_the_result(bench):
             if step == "claim":
                 held += filter(None, [bench.claim()])
             elif step == "lapse":
-                endings.requeue_lapsed(bench.database, true())
+                completion.requeue_lapsed(bench.database, true())
             elif held:
                 executor.execute(held.pop(0 if step == "first" else -1))
         for claim in held:
@@ -85,7 +87,7 @@ def test_no_order_of_claims_lapses_and_late_finishes_changes_the_result(bench):
 def test_a_worker_whose_lease_has_gone_can_neither_renew_nor_store(bench):
     bench.submit()
     stale = bench.claim()
-    endings.requeue_lapsed(bench.database, true())
+    completion.requeue_lapsed(bench.database, true())
     assert bench.claim().unit.number == stale.unit.number
     with pytest.raises(units.LeaseLostError):
         units.renew(bench.database, stale, 1000)
@@ -96,7 +98,7 @@ def test_a_worker_whose_lease_has_gone_can_neither_renew_nor_store(bench):
 def test_lapses_are_not_crashes_but_they_too_have_an_end(bench):
     study_id, lapses = bench.submit(), 0
     while bench.claim():
-        endings.requeue_lapsed(bench.database, true())
+        completion.requeue_lapsed(bench.database, true())
         lapses += 1
     assert lapses == 25
     assert "fell silent" in bench.study(study_id).error

@@ -14,7 +14,7 @@ from tests.service.processes import postgres_program
 from tests.service.stack import serve
 from vimstab.datasets import store
 from vimstab.datasets.dataset import Dataset, build_dataset
-from vimstab.service.tables import metadata
+from vimstab.service.storage.tables import metadata
 
 
 @settings(max_examples=25)

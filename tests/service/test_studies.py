@@ -11,8 +11,8 @@ from tests.service.processes import until
 from tests.service.stack import ok, refused
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
-from vimstab.report.local import run_locally
-from vimstab.report.tables import TABLES
+from vimstab.in_process import run_locally
+from vimstab.report.exports.tables import TABLES
 from vimstab.studies.kinds import parse_spec
 
 

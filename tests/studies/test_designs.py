@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 from tests.studies.making import feature, row, signal_data, study, warnings
 from vimstab import stability
 from vimstab.datasets.simulations import BinaryModel, simulate
-from vimstab.studies.feature_table import score_matrix
+from vimstab.studies.summaries.feature_table import score_matrix
 
 
 def contrast(result, measure="mda", index="kuncheva"):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from vimstab.agreement.blocks_correlation import centred_ranks, squared_correlations
+from vimstab.agreement.feature_correlation import centred_ranks, squared_correlations
 from vimstab.agreement.ranks import top_membership
 from vimstab.datasets.dataset import Dataset
 

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from vimstab.errors import InputError
-from vimstab.service import schema
-from vimstab.service.database import Database
 from vimstab.service.settings import Settings
+from vimstab.service.storage import schema
+from vimstab.service.storage.database import Database
 
 
 def read_settings(data_dir: Path | None) -> Settings:

@@ -10,7 +10,7 @@ from vimstab.cli.service import DataDir
 from vimstab.errors import InputError
 
 if TYPE_CHECKING:
-    from vimstab.service.database import Database
+    from vimstab.service.storage.database import Database
 
 app = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 
@@ -22,7 +22,7 @@ def create(
     data_dir: DataDir = None,
 ) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
-    from vimstab.service import keys
+    from vimstab.service.storage import keys
 
     with _database(data_dir, may_be_new=True) as database:
         typer.echo(keys.create(database, lab, read_only))
@@ -31,7 +31,7 @@ def create(
 @app.command("list")
 def list_keys(data_dir: DataDir = None) -> None:
     """Show each key's id, lab and state."""
-    from vimstab.service import keys
+    from vimstab.service.storage import keys
 
     with _database(data_dir) as database:
         typer.echo(f"{'ID':10}{'CREATED':12}{'STATE':12}LAB")
@@ -46,7 +46,7 @@ def revoke(
     data_dir: DataDir = None,
 ) -> None:
     """Refuse a key from now on. The lab's records stay."""
-    from vimstab.service import keys
+    from vimstab.service.storage import keys
 
     with _database(data_dir) as database:
         typer.echo(f"Revoked {keys.revoke(database, key)}.")

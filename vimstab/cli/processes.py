@@ -18,12 +18,13 @@ from joblib import cpu_count
 
 from vimstab.cli.connect import open_database, read_settings
 from vimstab.errors import InputError
-from vimstab.service import keys, sweep, units
-from vimstab.service.database import Database
+from vimstab.service.jobs import sweep, units
+from vimstab.service.jobs.queue import Bell
+from vimstab.service.jobs.warm_up import warm_up
 from vimstab.service.logs import configure_logs
-from vimstab.service.queue import Bell
-from vimstab.service.rehearsal import rehearse
 from vimstab.service.settings import Settings
+from vimstab.service.storage import keys
+from vimstab.service.storage.database import Database
 
 _REDIS_URL = r"(rediss?|redis\+socket)://"
 _WORKER_START_SECONDS = 60
@@ -94,7 +95,7 @@ def _pool(settings: Settings, database: Database, size: int) -> AbstractContextM
     slow = threading.Timer(3, typer.echo, [note], {"err": True})
     slow.daemon = True
     slow.start()
-    rehearse()
+    warm_up()
     slow.cancel()
     if settings.broker_url is None:
         # Creates the queue's tables, which workers would race to do.

@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 from vimstab.cli.run_options import Request, read_options, with_read_options
 from vimstab.errors import InputError
-from vimstab.report.names import study_stem
+from vimstab.report.exports.file_names import study_stem
 
 _STUDY, _SERVER = "Study", "Running on a server"
 
@@ -119,7 +119,7 @@ def _new_folder(name: str) -> Iterator[Path]:
 
 def _check_destination(folder: Path, overwrite: bool, inputs: list[Path]) -> None:
     """Before the study, so that an hour's work does not end in a refusal."""
-    from vimstab.report.folder import check_folder
+    from vimstab.report.exports.folder import check_folder
 
     for earlier in check_folder(folder, overwrite=True):
         if any(earlier.samefile(path) for path in inputs):

@@ -11,11 +11,11 @@ from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from rich.table import Table
 
-from vimstab.report.grids import Grid, feature_grid
+from vimstab.report.display import printable
+from vimstab.report.page_tables import Grid, feature_grid
 from vimstab.report.selection import measures
 from vimstab.report.study import FinishedStudy
 from vimstab.report.verdict import verdict, warnings
-from vimstab.report.words import printable
 
 #: Takes what is being done, and the share of it that is done if that is known.
 Bar = Callable[[str, float | None], None]

@@ -10,8 +10,8 @@ from vimstab.cli.run_display import Bar
 from vimstab.cli.run_options import Request, study_fields
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.forest import warm
-from vimstab.report.folder import write_folder
-from vimstab.report.local import run_locally
+from vimstab.in_process import run_locally
+from vimstab.report.exports.folder import write_folder
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.kinds import parse_spec
 

@@ -14,11 +14,11 @@ import polars as pl
 from vimstab.cli.run_display import Bar
 from vimstab.cli.run_options import Request, study_fields
 from vimstab.errors import InputError
-from vimstab.report.contents import OutputFile, json_bytes
+from vimstab.report.exports.contents import OutputFile, json_bytes
+from vimstab.report.exports.folder import figure_paths, write_files
+from vimstab.report.exports.tables import TABLES, read_features_csv
 from vimstab.report.figures import FIGURES
-from vimstab.report.folder import figure_paths, write_files
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.tables import TABLES, read_features_csv
 
 # Reading a large upload takes the server minutes.
 _TIMEOUT = httpx.Timeout(900, connect=10)

@@ -15,9 +15,9 @@ from vimstab.datasets.labels import (
 )
 from vimstab.datasets.reading.features import ColumnRules, Features
 from vimstab.datasets.reading.frames import Frame, as_frame, as_texts, frame_cells
-from vimstab.datasets.reading.wording import counted, quoted
 from vimstab.datasets.reading.words import MISSING, NUMBER, tidy
 from vimstab.errors import InputError
+from vimstab.wording import counted, quoted
 
 
 def dataset_from_arrays(

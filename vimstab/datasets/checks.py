@@ -5,8 +5,8 @@ from scipy.special import gammaln
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
-from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.errors import Notice
+from vimstab.wording import counted, listed, quoted
 
 _RARE_SIZE = 5
 _RARE_SHARE = 1 / 20  # of the largest class

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.datasets.dataset import Task, alphabetical_order
-from vimstab.datasets.reading.wording import listed, quoted
 from vimstab.datasets.reading.words import number_text
 from vimstab.errors import InputError
+from vimstab.wording import listed, quoted
 
 MOST_NUMBERED_CLASSES = 10
 _ZERO_PADDED = re.compile(r"0\d+")

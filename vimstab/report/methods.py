@@ -1,8 +1,8 @@
 """A paragraph for a paper's methods section, and the works that it cites."""
 
+from vimstab.report.display import listing, term
 from vimstab.report.selection import DEPTH_INDICES, distinct
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import listing, term
 from vimstab.studies.kinds import KINDS
 
 _MEASURES = {

@@ -8,7 +8,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from vimstab.report import grids, words
+from vimstab.report import display as words
+from vimstab.report import page_tables as grids
 from vimstab.report.figures import Drawing, draw_all
 from vimstab.report.methods import methods, references
 from vimstab.report.study import FinishedStudy, Json

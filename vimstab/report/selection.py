@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from vimstab.report.display import listing, setting_phrase, source_phrase
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import listing, setting_phrase, source_phrase
 
 #: The indices that look at every depth of the top list, the most telling first.
 DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from vimstab.report.names import study_stem
+from vimstab.report.exports.file_names import study_stem
 
 if TYPE_CHECKING:
     from vimstab.datasets.dataset import Dataset

@@ -5,19 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from vimstab.report.selection import (
-    between_runs,
-    compared,
-    frequency_columns,
-    is_spurious,
-    measures,
-    overall_rows,
-    ranked_in,
-    ranking,
-    where,
-)
-from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import (
+from vimstab.report.display import (
     INDEX_MEANINGS,
     index_value,
     listing,
@@ -31,6 +19,18 @@ from vimstab.report.words import (
     term,
     with_interval,
 )
+from vimstab.report.selection import (
+    between_runs,
+    compared,
+    frequency_columns,
+    is_spurious,
+    measures,
+    overall_rows,
+    ranked_in,
+    ranking,
+    where,
+)
+from vimstab.report.study import FinishedStudy, Json
 
 #: A feature holds its place if it is in the top k in this share of forests.
 _STEADY = 0.8

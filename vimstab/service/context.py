@@ -1,9 +1,9 @@
 """The one place where a process's parts are wired together."""
 
-from vimstab.service.cache import DatasetCache
-from vimstab.service.database import Database
-from vimstab.service.queue import Bell
+from vimstab.service.jobs.queue import Bell
 from vimstab.service.settings import Settings
+from vimstab.service.storage.cache import DatasetCache
+from vimstab.service.storage.database import Database
 
 
 class Service:

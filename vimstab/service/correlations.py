@@ -8,9 +8,11 @@ from pydantic_core import from_json
 from sqlalchemy import insert
 
 from vimstab.errors import InputError
-from vimstab.service import datasets, endings, results, studies, tables
-from vimstab.service.database import Database
+from vimstab.service import studies
 from vimstab.service.errors import ConflictError
+from vimstab.service.jobs import completion
+from vimstab.service.storage import datasets, results, tables
+from vimstab.service.storage.database import Database
 from vimstab.service.submission import new_study
 from vimstab.studies.correlation import CorrelatedStudy, correlate
 from vimstab.studies.result import Result, Summary
@@ -29,7 +31,7 @@ def analyse(database: Database, lab: str, study_ids: Sequence[str]) -> str:
             insert(tables.studies), analysis | {"started_at": analysis["created_at"]}
         )
         results.store(connection, analysis["id"], packed)
-        endings.end(connection, analysis["id"], "succeeded", digest=packed.digest)
+        completion.end(connection, analysis["id"], "succeeded", digest=packed.digest)
     return analysis["id"]
 
 

@@ -7,9 +7,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from vimstab.service.database import Clock, Database
-from vimstab.service.endings import Status
-from vimstab.service.tables import deliveries, studies, units, workers
+from vimstab.service.jobs.completion import Status
+from vimstab.service.storage.database import Clock, Database
+from vimstab.service.storage.tables import deliveries, studies, units, workers
 
 _WINDOW_SECONDS = 60
 _WAITING = units.c.state == "waiting"

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from sqlalchemy import case, delete, func, select
 
-from vimstab.service import endings
-from vimstab.service.database import Clock, Database, Page, SqlRow, utc_now
 from vimstab.service.errors import ConflictError, NotFoundError
-from vimstab.service.tables import datasets, studies, units
+from vimstab.service.jobs import completion
+from vimstab.service.storage.database import Clock, Database, Page, SqlRow, utc_now
+from vimstab.service.storage.tables import datasets, studies, units
 
 # About what summarising a gene dataset takes. It is not timed until it is over.
 _SUMMARY_SECONDS = 0.3
@@ -55,7 +55,7 @@ def unfinished(database: Database, study_ids: Collection[str]) -> set[str]:
 def cancel(database: Database, lab: str, study_id: str) -> SqlRow:
     get(database, lab, study_id)
     with database.write() as connection:
-        endings.end(connection, study_id, "cancelled")
+        completion.end(connection, study_id, "cancelled")
     study = get(database, lab, study_id)
     if study.status != "cancelled":
         raise ConflictError(f"The study has already {study.status}, so it cannot be cancelled.")

@@ -11,12 +11,14 @@ from sqlalchemy import insert, select
 from sqlalchemy.exc import IntegrityError
 
 from vimstab.errors import InputError
-from vimstab.service import datasets, units, webhooks
+from vimstab.service import webhooks
 from vimstab.service.context import Service
-from vimstab.service.database import Database, SqlRow, new_id, utc_now
+from vimstab.service.jobs import units
 from vimstab.service.release import RELEASE
 from vimstab.service.settings import Settings
-from vimstab.service.tables import studies
+from vimstab.service.storage import datasets
+from vimstab.service.storage.database import Database, SqlRow, new_id, utc_now
+from vimstab.service.storage.tables import studies
 from vimstab.studies.spec import Estimate, StudySpec
 
 # PostgreSQL cannot store NUL, and no name needs a control character.

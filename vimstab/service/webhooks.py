@@ -12,10 +12,10 @@ from sqlalchemy import Connection, insert, select, update
 from standardwebhooks import Webhook
 
 from vimstab.errors import InputError
-from vimstab.service import keys
-from vimstab.service.database import OUTAGES, Clock, Database, SqlRow, new_id, utc_now
 from vimstab.service.settings import Settings
-from vimstab.service.tables import deliveries, studies
+from vimstab.service.storage import keys
+from vimstab.service.storage.database import OUTAGES, Clock, Database, SqlRow, new_id, utc_now
+from vimstab.service.storage.tables import deliveries, studies
 
 _TIMEOUT_SECONDS = 10
 _SENDERS = 16

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from vimstab.agreement.indices import checked_scores
 from vimstab.agreement.pairing import all_pairs
 from vimstab.errors import InputError, TooLargeError
-from vimstab.studies.feature_table import best_first, rank_columns
 from vimstab.studies.result import Result
 from vimstab.studies.spec import MAX_REPEATS, SelectK, TopK, pair_count
-from vimstab.studies.stability_table import StabilityTable
+from vimstab.studies.summaries.feature_table import best_first, rank_columns
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 MAX_FEATURES = 1_000_000
 #: Pairs × the depth looked at: some ten seconds of work, since the caller waits for the answer.

@@ -12,9 +12,9 @@ from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.table import Table
 from vimstab.datasets.reading.text import TextFile
 from vimstab.datasets.reading.unpacking import SPARE_COLUMNS, check_features, check_shape
-from vimstab.datasets.reading.wording import counted
 from vimstab.datasets.reading.words import tidy
 from vimstab.errors import InputError
+from vimstab.wording import counted
 
 ARFF_OPENING = re.compile(r"\s*@relation\b", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

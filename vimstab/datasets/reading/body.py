@@ -8,9 +8,9 @@ import numpy as np
 from vimstab.datasets.reading.grid import BLANKS, GAP, Grid
 from vimstab.datasets.reading.head import extent, filled, first_filled, number_share
 from vimstab.datasets.reading.options import ReadOptions
-from vimstab.datasets.reading.wording import counted, quoted
 from vimstab.datasets.reading.words import ANY_NUMBER, BELOW_DETECTION, FAILED_MEASUREMENT, MISSING
 from vimstab.errors import InputError
+from vimstab.wording import counted, quoted
 
 ABOVE_HEADER = "above the header"
 _MOST_RECORDED = 100

@@ -12,9 +12,9 @@ from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading import identifiers
 from vimstab.datasets.reading.cells import Cells, unbox
 from vimstab.datasets.reading.stray import looks_measured
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import DATE, MISSING, Markers, number_text
 from vimstab.errors import InputError
+from vimstab.wording import quoted
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 _TEXT, _ABSENT, _BELOW = range(3)

@@ -12,9 +12,9 @@ from vimstab.datasets.reading.names import find_names
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
 from vimstab.datasets.reading.text import TextFile
-from vimstab.datasets.reading.wording import counted, listed
 from vimstab.datasets.reading.words import MISSING
 from vimstab.errors import InputError
+from vimstab.wording import counted, listed
 
 GCT_OPENING = re.compile(r'"?#1\.[23]"?[\s,;]*')
 GEO_OPENING = re.compile(r'"?!(series|sample)_.*', re.IGNORECASE | re.DOTALL)

@@ -11,9 +11,9 @@ from vimstab.datasets.reading.cells import CellMatrix, Cells, Vocabulary
 from vimstab.datasets.reading.numbers import NumberStyle, parse_cells
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.unpacking import check_shape
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import tidy
 from vimstab.errors import InputError, TooLargeError
+from vimstab.wording import quoted
 
 #: Stands between the cells of a line, whatever the file used. It is ASCII's unit separator.
 GAP = "\x1f"

@@ -7,9 +7,9 @@ import numpy as np
 from vimstab.datasets.reading.head import Head, distinct_share, filled, first_filled, number_share
 from vimstab.datasets.reading.names import matching, nearest, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import NUMBER
 from vimstab.errors import InputError
+from vimstab.wording import quoted
 
 _MOST_CLASSES = 50
 

@@ -4,9 +4,9 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from vimstab.datasets.reading.wording import listed, quoted
 from vimstab.datasets.reading.words import folded, tidy
 from vimstab.errors import InputError
+from vimstab.wording import listed, quoted
 
 _PUNCTUATION = re.compile(r"[-_.#]")
 _MOST_SHOWN = 50

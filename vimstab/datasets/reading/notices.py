@@ -11,9 +11,9 @@ from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.labels import MOST_NUMBERED_CLASSES
 from vimstab.datasets.reading.body import ABOVE_HEADER
 from vimstab.datasets.reading.table import Table
-from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.datasets.reading.words import MISSING
 from vimstab.errors import Notice
+from vimstab.wording import counted, listed, quoted
 
 _USE_GROUP = (
     "If samples come from one subject, name the subjects' column in `group`, or trees will be "

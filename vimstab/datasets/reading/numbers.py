@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from vimstab.datasets.reading.cells import Vocabulary, box
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import tidy
 from vimstab.errors import InputError
+from vimstab.wording import quoted
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _LEAD = "^[-+−]?[1-9][0-9]{0,2}"

@@ -7,9 +7,9 @@ from vimstab.datasets.labels import Labels, first_seen_codes, labels_from_texts
 from vimstab.datasets.reading.numbers import NumberStyle, infer_style, parse_numbers
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.table import Table
-from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.datasets.reading.words import ANY_NUMBER, MISSING, Markers
 from vimstab.errors import InputError, Notice
+from vimstab.wording import counted, listed, quoted
 
 
 def drop_unlabelled(table: Table, label: str, options: ReadOptions, warnings: list[Notice]) -> int:

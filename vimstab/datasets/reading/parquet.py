@@ -13,9 +13,9 @@ from vimstab.datasets.reading.grid import GAP, Grid
 from vimstab.datasets.reading.numbers import NumberStyle
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.unpacking import check_shape, refusing_damage
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import number_text, tidy
 from vimstab.errors import InputError
+from vimstab.wording import quoted
 
 
 class ParquetGrid(Grid):

@@ -5,8 +5,8 @@ import numpy as np
 from vimstab.datasets.reading.names import find_listed, find_names, matching, nearest, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.table import Table
-from vimstab.datasets.reading.wording import listed, quoted
 from vimstab.errors import InputError
+from vimstab.wording import listed, quoted
 
 
 class Roles:

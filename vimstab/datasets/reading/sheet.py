@@ -12,9 +12,9 @@ from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.sample_ids import Match, Sheet, SheetIndex, is_key
 from vimstab.datasets.reading.table import Table
 from vimstab.datasets.reading.transposed import features_in_rows
-from vimstab.datasets.reading.wording import counted, listed, quoted
 from vimstab.datasets.reading.words import MISSING
 from vimstab.errors import InputError, Notice
+from vimstab.wording import counted, listed, quoted
 
 _MOST_SHEET_COLUMNS = 2000
 _LEADING_COLUMNS = 4

@@ -2,9 +2,9 @@
 
 import re
 
-from vimstab.datasets.reading.wording import quoted
 from vimstab.datasets.reading.words import ANY_NUMBER, BELOW_DETECTION, FAILED_MEASUREMENT
 from vimstab.errors import InputError
+from vimstab.wording import quoted
 
 _DRESSED_NUMBER = re.compile(
     r"(?P<before>[<>≤≥~$€£(]?) ?[-+−]?(?P<number>\d+([.,]\d{3})*([.,]\d+)?)"

@@ -9,7 +9,7 @@ import polars as pl
 from vimstab.datasets.reading.cells import Cells
 from vimstab.datasets.reading.grid import Grid
 from vimstab.datasets.reading.numbers import NumberStyle
-from vimstab.datasets.reading.wording import quoted
+from vimstab.wording import quoted
 
 # For identifiers that have no heading of their own.
 ROW_NAMES = "(row names)"

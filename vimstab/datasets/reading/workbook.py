@@ -19,9 +19,9 @@ from vimstab.datasets.reading.unpacking import (
     check_unpacked_size,
     refusing_damage,
 )
-from vimstab.datasets.reading.wording import listed
 from vimstab.datasets.reading.words import number_text
 from vimstab.errors import InputError, TooLargeError
+from vimstab.wording import listed
 
 _FILLED_CELL = re.compile(rb'[<:]c (?:[^>]*? )?r=["\']([A-Za-z]+)(\d{1,12})["\'][^>/]*>')
 _UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?: (?![^>]*\br=)[^>/]*)?>")

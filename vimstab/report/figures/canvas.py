@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vimstab.report.words import shorten
+from vimstab.report.display import shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from vimstab.report.display import term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import GREY, Plot
 from vimstab.report.selection import DEPTH_INDICES, distinct, where
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vimstab.report.display import term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import INK, Plot
 from vimstab.report.selection import DEPTH_INDICES, along, between_runs, distinct, where
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

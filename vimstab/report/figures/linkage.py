@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vimstab.datasets.linkage import r_squared
+from vimstab.report.display import measure_name
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import WIDTH, Plot
 from vimstab.report.selection import measures, ranking
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import measure_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

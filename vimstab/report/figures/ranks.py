@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from vimstab.report.display import measure_name, term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, GREY, INK, SKY, Plot
 from vimstab.report.selection import leading_features, measures, ranked_in, ranking, rows_of
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import measure_name, term
 
 if TYPE_CHECKING:
     from matplotlib.axis import XAxis, YAxis

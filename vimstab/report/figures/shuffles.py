@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from vimstab.report.display import term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, INK, VERMILION, Plot
 from vimstab.report.selection import distinct, is_spurious, leading_features, measures, rows_of
 from vimstab.report.study import FinishedStudy
-from vimstab.report.words import term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from vimstab.report.display import percent, source_phrase, term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, Plot
 from vimstab.report.selection import DEPTH_INDICES, distinct, overall_rows, where
 from vimstab.report.study import FinishedStudy, Json
-from vimstab.report.words import percent, source_phrase, term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

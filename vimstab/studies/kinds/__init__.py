@@ -13,9 +13,8 @@ from vimstab.studies.spec import ForestSpec, StudySpec
 
 
 def _find_kinds() -> dict[str, type[StudySpec]]:
-    modules = [
-        import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
-    ]
+    found = pkgutil.walk_packages(__path__, f"{__name__}.")
+    modules = [import_module(module.name) for module in found]
     return {
         member.model_fields["kind"].default: member
         for module in modules

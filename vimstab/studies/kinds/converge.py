@@ -5,18 +5,18 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from vimstab.agreement.forecast import size_reaching
+from vimstab.agreement.forecast.curves import size_reaching
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
 from vimstab.forest import Measure, prepare
-from vimstab.studies.feature_table import measure_features, score_matrix
-from vimstab.studies.forecasting import forecast_measures, forecast_runs, round_up
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Interval, Record, Result, StabilityRow, Summary
 from vimstab.studies.spec import MAX_REPEATS, Batch, Ntree, StudySpec, Workload, pair_count
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.summarising import build_summary, out_of_bag
+from vimstab.studies.summaries.building import build_summary, out_of_bag
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.forecasts import forecast_measures, forecast_runs, round_up
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 #: The growths from one step to the next among which the forecast chooses.
 _GROWTHS = (1, 1.4, 2, 2.8, 4)

@@ -8,11 +8,11 @@ from pydantic import Field
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import Training, derive_key, prepare
-from vimstab.studies.grid import grid_pairs, summarise_grid
+from vimstab.studies.designs.sampling import Sampler, check_training_rows
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.sampling import Sampler, check_training_rows
 from vimstab.studies.spec import MAX_REPEATS, Batch, StudySpec, Workload
+from vimstab.studies.summaries.sweeps import grid_pairs, summarise_grid
 
 
 class DataPerturbation(StudySpec):

@@ -7,13 +7,13 @@ from pydantic import Field
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import ForestParams, prepare
-from vimstab.studies.feature_table import measure_features, score_matrix
-from vimstab.studies.forecasting import forecast_study
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.summarising import build_summary, mda_by_class, out_of_bag
+from vimstab.studies.summaries.building import build_summary, mda_by_class, out_of_bag
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.forecasts import forecast_study
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 class Intrinsic(StudySpec):

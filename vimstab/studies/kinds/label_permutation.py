@@ -5,10 +5,7 @@ from typing import Literal
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import prepare
-from vimstab.studies.feature_table import measure_features, score_matrix
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
-from vimstab.studies.result import Result, Summary
-from vimstab.studies.shuffling import (
+from vimstab.studies.designs.shuffles import (
     Shuffles,
     Significance,
     against_shuffles,
@@ -17,9 +14,12 @@ from vimstab.studies.shuffling import (
     shortlist_size,
     significance,
 )
+from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.result import Result, Summary
 from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.summarising import build_summary, out_of_bag
+from vimstab.studies.summaries.building import build_summary, out_of_bag
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 class LabelPermutationResult(Result):

@@ -7,10 +7,10 @@ from pydantic import Field
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import prepare
-from vimstab.studies.grid import grid_pairs, summarise_grid
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Batch, Mtry, StudySpec, Workload
+from vimstab.studies.summaries.sweeps import grid_pairs, summarise_grid
 
 
 class MtrySweep(StudySpec):

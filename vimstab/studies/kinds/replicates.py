@@ -12,13 +12,13 @@ from vimstab.datasets.linkage import class_p_values
 from vimstab.datasets.simulations import model_of, simulate
 from vimstab.errors import InputError
 from vimstab.forest import derive_key
-from vimstab.studies.feature_table import measure_features, score_matrix
+from vimstab.studies.designs.subsamples import SubsampleDesign, add_subsample_rows, plan_subsamples
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Record, Result, Summary
 from vimstab.studies.spec import MAX_REPEATS, Batch, Workload
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.subsampling import SubsampleDesign, add_subsample_rows, plan_subsamples
-from vimstab.studies.summarising import build_summary
+from vimstab.studies.summaries.building import build_summary
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 class Draw(Record):

@@ -11,12 +11,12 @@ from vimstab.agreement.pairing import all_pairs
 from vimstab.agreement.variance import SOURCES, NestedVariance, shares
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Streams, derive_key, prepare
-from vimstab.studies.feature_table import measure_features, score_matrix
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Interval, Record, Result, Summary
 from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.summarising import build_summary
+from vimstab.studies.summaries.building import build_summary
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 class VarianceShare(Record):

@@ -2,13 +2,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 from vimstab.datasets.dataset import Dataset
-from vimstab.studies.feature_table import measure_features, score_matrix
+from vimstab.studies.designs.subsamples import SubsampleDesign, add_subsample_rows, plan_subsamples
 from vimstab.studies.plan import PlannedForest, Readoff, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Batch, Workload, pair_count
-from vimstab.studies.stability_table import StabilityTable
-from vimstab.studies.subsampling import SubsampleDesign, add_subsample_rows, plan_subsamples
-from vimstab.studies.summarising import build_summary
+from vimstab.studies.summaries.building import build_summary
+from vimstab.studies.summaries.feature_table import measure_features, score_matrix
+from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 class Subsample(SubsampleDesign):

@@ -1,0 +1,1 @@
+"""The stability of larger forests, forecast from a pilot."""

@@ -1,0 +1,1 @@
+"""Scores against what chance alone would give."""

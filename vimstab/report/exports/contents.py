@@ -1,0 +1,43 @@
+"""The files that a study is handed over as, in a folder or in an archive."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from vimstab.report.exports.tables import TABLES
+from vimstab.report.figures import draw_all
+from vimstab.report.page import report_html
+from vimstab.report.study import FinishedStudy
+
+#: Every file but the figures, and what it holds.
+DESCRIPTIONS = {
+    "report.html": "The verdict, figures, top features and methods on one page",
+    "spec.json": "The study's spec, with its seed and every default filled in",
+    "result.json": "Stability indices, and whatever else this kind of study concludes",
+    "provenance.json": "What made the result: data, versions and times",
+    "features.csv": "Score and ranks of each feature by each measure",
+    "stability.csv": "Stability indices by source, setting and measure",
+    "pairs.csv": "Stability indices of each pair of rankings",
+    "scores.csv": "The scores of each forest",
+}
+FIGURES_FOLDER = "figures"
+
+#: A relative path, and its bytes in chunks.
+OutputFile = tuple[str, Iterable[bytes]]
+
+
+def study_files(study: FinishedStudy, *, png: bool) -> Iterator[OutputFile]:
+    """The results come first, so that they are safe before anything is drawn."""
+    yield "spec.json", [json_bytes(study.spec)]
+    yield "result.json", [json_bytes(study.result)]
+    yield "provenance.json", [json_bytes(study.provenance)]
+    for name, table in TABLES.items():
+        yield name, table(study)
+    drawings = draw_all(study, ("svg", "png") if png else ("svg",))
+    yield "report.html", [report_html(study, drawings).encode()]
+    for drawing in drawings:
+        for suffix, image in drawing.images.items():
+            yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [image]
+
+
+def json_bytes(document: object) -> bytes:
+    return json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"

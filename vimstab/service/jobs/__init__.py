@@ -1,0 +1,1 @@
+"""Units of work: leasing, running and ending them."""

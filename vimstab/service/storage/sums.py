@@ -1,0 +1,79 @@
+"""Forests' sums in SQL. They are exact integers, so units may add to them in any order."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import zstandard
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from vimstab.forest import Sums, merge
+from vimstab.service.storage.database import Database
+from vimstab.service.storage.tables import sums
+from vimstab.studies.pieces import Plan
+from vimstab.studies.plan import Piece
+
+
+class Packed(NamedTuple):
+    forest: int
+    read_at: int
+    data: bytes
+    #: Whether these are all the trees since the previous read-off.
+    whole: bool
+
+
+def pack(plan: Plan, piece: Piece, grown: Sums) -> Packed:
+    sizes = plan[piece.forest].read_at
+    read_at = next(size for size in sizes if size >= piece.stop)
+    whole = piece.stop == read_at and piece.start in (0, *sizes)
+    return Packed(piece.forest, read_at, _compress(grown), whole)
+
+
+def add(connection: Connection, study_id: str, parts: Iterable[Packed]) -> None:
+    """The study must be locked."""
+    new_rows = []
+    for forest, read_at, data, whole in parts:
+        here = sums.c.study_id == study_id, sums.c.forest == forest, sums.c.read_at == read_at
+        stored = None if whole else connection.scalar(select(sums.c.data).where(*here))
+        if stored is None:
+            new_rows.append({"forest": forest, "read_at": read_at, "data": data})
+        else:
+            merged = _compress(_decompress(stored) + _decompress(data))
+            connection.execute(update(sums).where(*here).values(data=merged))
+    if new_rows:
+        connection.execute(insert(sums).values(study_id=study_id), new_rows)
+
+
+def stretches(database: Database, study_id: str) -> Iterator[tuple[Piece, Sums]]:
+    rows = database.rows(select(sums).where(sums.c.study_id == study_id))
+    while rows:
+        row = rows.pop()
+        stretch = _decompress(row.data)
+        yield Piece(row.forest, row.read_at - stretch.n_trees, row.read_at), stretch
+
+
+def first_trees(database: Database, study_id: str, forest: int, n_trees: int) -> Sums:
+    wanted = sums.c.study_id == study_id, sums.c.forest == forest, sums.c.read_at <= n_trees
+    rows = database.rows(select(sums.c.data).where(*wanted))
+    if not rows:
+        raise FileNotFoundError("The study was deleted while it was being read.")
+    return merge([_decompress(row.data) for row in rows])
+
+
+def trim(connection: Connection, study_id: str, plan: Plan, kept: Mapping[int, int]) -> None:
+    """Delete each forest's trees beyond the number that `kept` gives for it."""
+    spare = [
+        {"position": position, "size": kept.get(position, 0)}
+        for position, forest in enumerate(plan)
+        if kept.get(position, 0) < forest.read_at[-1]
+    ]
+    if spare:
+        beyond = sums.c.forest == bindparam("position"), sums.c.read_at > bindparam("size")
+        connection.execute(delete(sums).where(sums.c.study_id == study_id, *beyond), spare)
+
+
+def _compress(part: Sums) -> bytes:
+    return zstandard.compress(part.to_bytes(), 1)
+
+
+def _decompress(data: bytes) -> Sums:
+    return Sums.from_bytes(zstandard.decompress(data))

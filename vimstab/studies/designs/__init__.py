@@ -1,0 +1,1 @@
+"""Which samples and labels each forest gets: shuffles, subsamples and folds."""

@@ -1,0 +1,1 @@
+"""The tables and forecasts that several kinds of study share."""

@@ -1,0 +1,144 @@
+"""From a study's runs to its forecast and the trees that its target needs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Protocol, cast
+
+import numpy as np
+
+from vimstab.agreement.forecast.curves import Band, forecast, size_reaching
+from vimstab.agreement.forecast.true_scores import Pilot
+from vimstab.agreement.indices import INDICES
+from vimstab.datasets.dataset import Dataset
+from vimstab.forest import MAX_TREES, Measure, Scores
+from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
+
+#: The forest sizes of Wang 2016.
+PAPER_SIZES = (50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000)
+_FAR_SIZES = (100_000, 300_000, MAX_TREES)
+
+
+class Targeted(Protocol):
+    @property
+    def measures(self) -> Sequence[Measure]: ...
+    @property
+    def top_k(self) -> int: ...
+    @property
+    def target(self) -> float: ...
+
+
+def forecast_study(
+    spec: Targeted, runs: Sequence[Scores], stability: Sequence[StabilityRow], dataset: Dataset
+) -> tuple[list[ForecastRow], list[TreesNeeded]]:
+    """`runs` are forests of one size on the same data; `stability` ends at that size."""
+    return forecast_measures(spec.measures, spec.top_k, spec.target, runs, stability, dataset)
+
+
+def forecast_measures(
+    measures: Sequence[Measure],
+    top_k: int,
+    target: float,
+    runs: Sequence[Scores],
+    stability: Sequence[StabilityRow],
+    dataset: Dataset,
+) -> tuple[list[ForecastRow], list[TreesNeeded]]:
+    """MARD is a distance, so its target is 1 − `target`."""
+    ntree = runs[0].n_trees
+    sizes = [size for size in (*PAPER_SIZES, *_FAR_SIZES) if size > ntree]
+    shown = [size for size in sizes if size in PAPER_SIZES] or sizes
+    measured = defaultdict(list)
+    for row in stability:
+        if row.source == "intrinsic":
+            measured[row.measure, row.index].append(row)
+    rows, needs = [], []
+    for measure in measures:
+        bands = forecast_runs(runs, measure, sizes, top_k, dataset)
+        for index in INDICES:
+            band = bands.get(index)
+            rows += [
+                ForecastRow(
+                    measure=measure,
+                    index=index,
+                    ntree=size,
+                    mean=band.mean[at] if band else None,
+                    ci=(band.low[at], band.high[at]) if band else None,
+                )
+                for at, size in enumerate(shown)
+            ]
+            need = _trees_needed(measured[measure, index], sizes, band, target)
+            # With no forecast, a target that was missed is not known to be out of reach.
+            if band or need.reachable or not sizes:
+                needs.append(need)
+    return rows, needs
+
+
+def forecast_runs(
+    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int, dataset: Dataset
+) -> dict[str, Band]:
+    """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
+    pilot = _pool(runs, "mda" if measure in ("mda_scaled", "mda_per_use") else measure)
+    # A mean over a few uses is nowhere near normal, and such features crowd the top.
+    if not sizes or (measure == "mda_per_use" and pilot.sparse):
+        return {}
+    if measure == "mda_per_use":
+        pilot = _per_use(pilot)
+    return forecast(pilot._replace(scaled=measure == "mda_scaled"), sizes, top_k, dataset)
+
+
+def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:
+    means = np.array([run.measure(measure) for run in runs])
+    within = np.mean([run.tree_variance(measure) for run in runs], axis=0)
+    ntree = runs[0].n_trees
+    pilot = Pilot(means.mean(axis=0), within + means.var(axis=0), None, ntree * len(runs))
+    if measure != "air":
+        return pilot._replace(uses=np.sum([run.uses for run in runs], axis=0))
+    # All of a forest's trees share one set of shadows, whose luck does not average out.
+    excess = means.var(axis=0, ddof=1).mean() - within.mean() / max(ntree - 1, 1)
+    return pilot._replace(lasting_variance=max(float(excess), 0.0))
+
+
+def _per_use(mda: Pilot) -> Pilot:
+    """The mean over the trees that use a feature, with its variance by the delta method."""
+    rate = np.maximum(cast(np.ndarray, mda.uses), 1) / mda.n_trees
+    mean = mda.mean / rate
+    scatter = np.maximum((mda.variance + mda.mean**2) / rate - mean**2, 0)
+    return mda._replace(mean=mean, variance=scatter / rate)
+
+
+def _trees_needed(
+    measured: list[StabilityRow], sizes: list[int], band: Band | None, target: float
+) -> TreesNeeded:
+    """Read off the curve that passes through the measured sizes and then follows the forecast."""
+    last = measured[-1]
+    sign, goal = (-1, round(1 - target, 12)) if last.index == "mard" else (1, target)
+    points = {
+        row.setting["ntree"]: (row.mean, *(row.ci or (row.mean, row.mean)))
+        for row in measured
+        if row.mean is not None
+    }
+    if band:
+        points.update(zip(sizes, zip(*band, strict=True), strict=True))
+
+    def reached(curve: int) -> int | None:
+        values = np.array([sign * point[curve] for point in points.values()])
+        size = size_reaching(list(points), values, sign * goal) if points else None
+        if size is None:
+            return None
+        return min(round_up(size), next(known for known in points if known >= int(size)))
+
+    ntree = reached(0)
+    return TreesNeeded(
+        measure=last.measure,
+        index=last.index,
+        target=goal,
+        ntree=ntree,
+        ci=(reached(2), reached(1)) if sign > 0 else (reached(1), reached(2)),
+        reachable=ntree is not None,
+    )
+
+
+def round_up(size: float) -> int:
+    """To two significant digits."""
+    unit = 10 ** max(len(str(int(size))) - 2, 0)
+    return math.ceil(size / unit) * unit
