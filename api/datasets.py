@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from vimstab.datasets.dataset import Task
 from vimstab.datasets.linkage import MAX_WINDOW, Linkage, linkage_around
+from vimstab.datasets.outcome import Task
 from vimstab.errors import Notice
 from vimstab.service.errors import NotFoundError
 from vimstab.service.storage import blobs, datasets

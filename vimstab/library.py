@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from vimstab.datasets.arrays import dataset_from_arrays
-from vimstab.datasets.dataset import Dataset, Task
+from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.outcome import Task
 from vimstab.errors import InputError
 from vimstab.forest import (
     MAX_TREES,

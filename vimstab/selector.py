@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vimstab.agreement.ranks import top_membership
 from vimstab.datasets.arrays import dataset_from_arrays
-from vimstab.datasets.dataset import Task
+from vimstab.datasets.outcome import Task
 from vimstab.errors import InputError
 from vimstab.forest import Measure
 from vimstab.studies.kinds import parse_spec

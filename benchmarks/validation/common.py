@@ -38,7 +38,7 @@ def half(dataset: Dataset) -> Dataset:
 
 
 def shuffled(dataset: Dataset, seed: int) -> Dataset:
-    return replace(dataset, y=shuffle_labels(dataset, np.random.default_rng(seed)))
+    return replace(dataset, outcome=shuffle_labels(dataset, np.random.default_rng(seed)))
 
 
 def study(dataset: Dataset, kind: str, seed: int, **fields: Any) -> Summary:

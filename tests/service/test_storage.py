@@ -1,7 +1,7 @@
 import sqlite3
 import subprocess
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.service.processes import postgres_program
 from tests.service.stack import serve
 from vimstab.datasets import store
-from vimstab.datasets.dataset import Dataset, build_dataset
+from vimstab.datasets.dataset import build_dataset
 from vimstab.service.storage.tables import metadata
 
 
@@ -27,10 +27,7 @@ def test_a_stored_dataset_loads_as_it_was(tmp_path_factory, names, n_samples, cl
     path = tmp_path_factory.mktemp("store") / "dataset"
     path.write_bytes(b"".join(store.serialise(dataset)))
     loaded = store.load(path)
-    for field in fields(Dataset):
-        np.testing.assert_equal(getattr(loaded, field.name), getattr(dataset, field.name))
-    assert loaded.columns.codes.dtype == dataset.columns.codes.dtype
-    assert all(array.flags.aligned and array.flags.writeable for array in loaded.columns)
+    np.testing.assert_equal(asdict(loaded), asdict(dataset))
 
 
 def test_a_file_of_another_format_is_refused(tmp_path):

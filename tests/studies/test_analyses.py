@@ -5,6 +5,7 @@ from scipy import stats
 
 from tests.studies.making import resolved, row, signal_data
 from vimstab import InputError, stability
+from vimstab.datasets.outcome import Numbers
 from vimstab.studies.comparison import ComparisonSpec, compare
 from vimstab.studies.correlation import CorrelatedStudy, correlate
 from vimstab.studies.runner import run
@@ -15,7 +16,7 @@ SCORES = [[3, 2, 1, 0], [3, 1, 2, 0], [2, 3, 1, 0]]
 def finished(n_features, sizes=(12, 12), regression=False):
     dataset = signal_data(sizes, n_features, seed=n_features)
     if regression:
-        dataset = replace(dataset, y=dataset.y + dataset.y.cumsum() / 100, classes=())
+        dataset = replace(dataset, outcome=Numbers(dataset.y + dataset.y.cumsum() / 100))
     spec = resolved(dataset, "intrinsic", runs=3, measures=["mdg"])
     return CorrelatedStudy(
         study_id=f"s{n_features}",

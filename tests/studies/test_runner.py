@@ -10,6 +10,7 @@ from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.forest import prepare
 from vimstab.studies.kinds.intrinsic import Intrinsic
 from vimstab.studies.pieces import Grower, cut_units, new_pieces, total_up
+from vimstab.studies.plan import Grown, Plan, Round
 from vimstab.studies.runner import run
 
 SMALL = {
@@ -37,7 +38,7 @@ def test_threads_change_no_bit(kind):
 def test_units_cut_anywhere_and_finished_in_any_order_give_the_same_sums(workers):
     dataset = signal_data()
     spec = resolved(dataset, "ntree_sweep", **SMALL["ntree_sweep"])
-    plan = spec.plan(dataset)
+    plan = Plan(spec.plan(dataset))
     whole, grower = new_pieces(plan), Grower(plan)
     units = list(cut_units(dataset, plan, whole, spec.estimate(dataset).seconds / 20, workers))
     cut = [piece for unit in reversed(units) for piece in unit]
@@ -54,7 +55,7 @@ def test_units_cut_anywhere_and_finished_in_any_order_give_the_same_sums(workers
 
 def test_a_lost_piece_is_noticed():
     dataset = signal_data()
-    plan = resolved(dataset, "intrinsic", runs=2).plan(dataset)
+    plan = Plan(resolved(dataset, "intrinsic", runs=2).plan(dataset))
     short = [piece._replace(start=1) for piece in new_pieces(plan)]
     with pytest.raises(RuntimeError, match="29 trees, not 30"):
         total_up(plan, [(piece, Grower(plan)(piece)) for piece in short])
@@ -63,13 +64,13 @@ def test_a_lost_piece_is_noticed():
 class InTwoRounds(Intrinsic):
     def plan(self, dataset, state=None):
         sizes = (10, 30) if state else (10,)
-        return self.plan_runs(partial(prepare, dataset), self._params(dataset), {}, read_at=sizes)
+        training, params = partial(prepare, dataset), self._params(dataset)
+        return {"runs": self.plan_runs(training, params, {}, read_at=sizes)}
 
-    def next_round(self, dataset, state, readoffs):
-        return None if state else {"round": 2}
-
-    def summarise(self, dataset, state, readoffs):
-        return super().summarise(dataset, state, readoffs[1::2])
+    def end_round(self, dataset, grown):
+        if grown.round.state is None:
+            return Round({"round": 2})
+        return self.summarise(dataset, Grown(grown.round, {"runs": grown.at("runs", 30)}))
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

@@ -8,6 +8,7 @@ from tests.studies.making import resolved, signal_data, table
 from vimstab import InputError
 from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.studies.kinds import KINDS, parse_spec
+from vimstab.studies.plan import Plan
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples" / "specs").glob("*.json"))
 PAPERS_KINDS = "intrinsic ntree_sweep mtry_sweep data_perturbation subsample replicates".split()  # noqa: SIM905
@@ -29,12 +30,15 @@ def test_a_resolved_spec_survives_json_and_resolves_to_itself(simulated, kind):
 @pytest.mark.parametrize("kind", PAPERS_KINDS)
 def test_the_estimate_counts_the_trees_of_the_plan(simulated, kind):
     spec = resolved(simulated, kind)
-    assert spec.estimate(simulated).trees == sum(each.read_at[-1] for each in spec.plan(simulated))
+    assert spec.estimate(simulated).trees == sum(
+        group.ntree for _, group in Plan(spec.plan(simulated))
+    )
 
 
 @pytest.mark.parametrize("kind", PAPERS_KINDS)
 def test_no_two_forests_share_a_stream_or_a_name(simulated, kind):
-    plan = resolved(simulated, kind).plan(simulated)
+    groups = resolved(simulated, kind).plan(simulated).values()
+    plan = [group.forest(number) for group in groups for number in range(group.count)]
     assert len({key for forest in plan for key in forest.streams}) == 3 * len(plan)
     assert len({(str(forest.setting), forest.run) for forest in plan}) == len(plan)
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from vimstab.datasets.dataset import Dataset, Task
+from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.labels import (
     Labels,
     first_seen_codes,
     labels_from_numbers,
     labels_from_texts,
 )
+from vimstab.datasets.outcome import Task
 from vimstab.datasets.reading.features import ColumnRules, Features
 from vimstab.datasets.reading.frames import Frame, as_frame, as_texts, frame_cells
 from vimstab.datasets.reading.words import MISSING, NUMBER, tidy

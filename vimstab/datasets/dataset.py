@@ -1,16 +1,16 @@
 """A dataset in the one form that everything downstream takes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from vimstab.datasets.design import Design
 from vimstab.datasets.encoding import Columns, encode
+from vimstab.datasets.outcome import Outcome, outcome_of
 from vimstab.errors import InputError, TooLargeError
-
-Task = Literal["classification", "regression"]
 
 #: Every split of a categorical feature costs a step for each of its levels.
 MAX_LEVELS = 10_000
@@ -26,17 +26,18 @@ class Dataset:
     levels: Mapping[int, tuple[str, ...]]
     #: Where each feature stood among the features of the file or array.
     source_positions: np.ndarray
-    #: int32 positions in `classes`; float64 for regression, where `classes` is empty.
-    y: np.ndarray
-    classes: tuple[str, ...]
-    #: int32 codes from 0, equal for the samples of one subject.
-    groups: np.ndarray | None = None
+    outcome: Outcome
+    design: Design = field(default_factory=Design)
     #: The JSON spec of the simulation that made this dataset, if one did.
     simulation: Mapping[str, Any] | None = None
 
     @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+    def y(self) -> np.ndarray:
+        return self.outcome.values
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes
 
     @property
     def n_samples(self) -> int:
@@ -91,9 +92,8 @@ def build_dataset(
         columns=columns,
         levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
         source_positions=order,
-        y=np.array(y, np.int32 if classes else np.float64),
-        classes=tuple(classes),
-        groups=None if groups is None else np.array(groups, np.int32),
+        outcome=outcome_of(y, tuple(classes)),
+        design=Design(None if groups is None else np.array(groups, np.int32)),
     )
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.datasets.dataset import Task, alphabetical_order
+from vimstab.datasets.dataset import alphabetical_order
+from vimstab.datasets.outcome import Task
 from vimstab.datasets.reading.words import number_text
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.design import Design
 from vimstab.datasets.encoding import Columns
+from vimstab.datasets.outcome import outcome_of
 
 _MAGIC = b"vimstab dataset 1\n"
 _LENGTH_BYTES = 8
@@ -21,7 +23,7 @@ def serialise(dataset: Dataset) -> Iterator[bytes | memoryview]:
         **dataset.columns._asdict(),
         "source_positions": dataset.source_positions,
         "y": dataset.y,
-        **({} if dataset.groups is None else {"groups": dataset.groups}),
+        **({} if dataset.design.subjects is None else {"groups": dataset.design.subjects}),
     }
     header = json.dumps(
         {
@@ -60,8 +62,7 @@ def load(path: Path) -> Dataset:
         columns=Columns(*(arrays[name] for name in Columns._fields)),
         levels={feature: tuple(levels) for feature, levels in header["levels"]},
         source_positions=arrays["source_positions"],
-        y=arrays["y"],
-        classes=tuple(header["classes"]),
-        groups=arrays.get("groups"),
+        outcome=outcome_of(arrays["y"], tuple(header["classes"])),
+        design=Design(arrays.get("groups")),
         simulation=header["simulation"],
     )

@@ -3,10 +3,10 @@
 from vimstab.forest.cost import sums_bytes, tree_seconds, working_bytes
 from vimstab.forest.defaults import resolve_params
 from vimstab.forest.growing import grow
+from vimstab.forest.measures import MEASURES, Measure
 from vimstab.forest.params import (
     MAX_TREES,
     ForestParams,
-    Measure,
     Output,
     Streams,
     derive_key,
@@ -23,6 +23,7 @@ ENGINE_VERSION = "1"
 __all__ = [
     "ENGINE_VERSION",
     "MAX_TREES",
+    "MEASURES",
     "ForestParams",
     "Measure",
     "Output",

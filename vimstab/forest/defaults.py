@@ -1,6 +1,5 @@
 """Turn what a user asks of a forest into parameters that suit the dataset, or refuse."""
 
-import math
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -23,7 +22,7 @@ def resolve_params(
     outputs: Iterable[Output] = ForestParams.outputs,
 ) -> ForestParams:
     if nodesize is None:
-        nodesize = 1 if dataset.classes else 5
+        nodesize = dataset.outcome.default_nodesize
     if not isinstance(nodesize, Integral) or not 1 <= nodesize < dataset.n_samples:
         raise InputError(
             f"nodesize is {nodesize!r}, but must be a whole number from 1 to "
@@ -38,7 +37,7 @@ def resolve_params(
 def _resolve_mtry(dataset: Dataset, mtry: int | str) -> int:
     p = dataset.n_features
     if isinstance(mtry, str) and mtry in _MTRY_HALVES:
-        default = math.isqrt(p) if dataset.classes else max(p // 3, 1)
+        default = dataset.outcome.default_mtry(p)
         return min(max(default * _MTRY_HALVES[mtry] // 2, 1), p)
     if not isinstance(mtry, Integral) or not 1 <= mtry <= p:
         raise InputError(
@@ -51,10 +50,10 @@ def _resolve_mtry(dataset: Dataset, mtry: int | str) -> int:
 def _check_balance(dataset: Dataset) -> None:
     if not dataset.classes:
         raise InputError("balance evens out classes, and regression has none: leave it out.")
-    if dataset.groups is not None:
-        label_of_group = np.empty(dataset.groups.max() + 1, dataset.y.dtype)
-        label_of_group[dataset.groups] = dataset.y
-        if (label_of_group[dataset.groups] != dataset.y).any():
+    if dataset.design.subjects is not None:
+        label_of_group = np.empty(dataset.design.subjects.max() + 1, dataset.y.dtype)
+        label_of_group[dataset.design.subjects] = dataset.y
+        if (label_of_group[dataset.design.subjects] != dataset.y).any():
             raise InputError(
                 "balance draws whole groups from each class, but some groups have samples of "
                 "several classes: leave balance out."

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from vimstab.forest.measures import Measure
 from vimstab.forest.sums import MOMENTS
 
-Measure = Literal["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air"]
 #: "oob" is the out-of-bag error and confusion matrix; "mda_by_class" is MDA per class.
 Output = Measure | Literal["oob", "mda_by_class"]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vimstab.forest.params import Measure
+from vimstab.forest.measures import MEASURES, Measure
 from vimstab.forest.sums import COARSE, FINE, Sums
 
 # Shares of out-of-bag rows are rounded fractions, so sums that are equal, or zero, can differ in
@@ -37,12 +37,14 @@ class Scores:
         return self._dense(self._uses)
 
     def measure(self, name: Measure) -> np.ndarray:
-        if name == "mda_per_use":
-            return self._dense(self._total("mda") / np.maximum(self._uses, 1))
-        if name != "mda_scaled":
-            return self._dense(self._total(name) / self.n_trees)
-        error = np.sqrt(self._variance("mda") / self.n_trees)
-        return self._dense(self._total("mda") / self.n_trees / np.where(error > 0, error, 1.0))
+        tally, average = MEASURES[name].tally, MEASURES[name].average
+        if average == "per_use":
+            return self._dense(self._total(tally) / np.maximum(self._uses, 1))
+        mean = self._total(tally) / self.n_trees
+        if average == "per_tree":
+            return self._dense(mean)
+        error = np.sqrt(self._variance(tally) / self.n_trees)
+        return self._dense(mean / np.where(error > 0, error, 1.0))
 
     def tree_variance(self, name: Measure) -> np.ndarray:
         """The variance between trees of mda, mdg, mda_conditional or air."""
@@ -81,17 +83,17 @@ class Scores:
     def _uses(self) -> np.ndarray:
         return self.sums.totals[:, self.sums.layout.columns["uses"]]
 
-    def _unit(self, name: str) -> float:
+    def _unit(self, name: Measure) -> float:
         layout = self.sums.layout
-        return layout.gain_unit if name in ("mdg", "air") else layout.loss_unit
+        return layout.gain_unit if MEASURES[name].unit == "gain" else layout.loss_unit
 
-    def _total(self, name: str) -> np.ndarray:
+    def _total(self, name: Measure) -> np.ndarray:
         total = _real(self.sums.totals, self.sums.layout.columns[name])
-        if self.sums.layout.n_classes and name.startswith("mda"):
+        if self.sums.layout.n_classes and MEASURES[name].unit == "loss":
             return np.rint(total * _ACCURACY_GRID) / _ACCURACY_GRID + 0.0
         return total * self._unit(name)
 
-    def _variance(self, name: str) -> np.ndarray:
+    def _variance(self, name: Measure) -> np.ndarray:
         first = self.sums.layout.columns[name]
         mean, square = (_real(self.sums.totals, at) / self.n_trees for at in (first, first + 2))
         variance = square - mean * mean

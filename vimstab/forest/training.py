@@ -7,6 +7,7 @@ import numpy as np
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import Columns
+from vimstab.datasets.outcome import Outcome
 from vimstab.forest.filling import fill_missing
 
 
@@ -33,7 +34,7 @@ _filled_on_all_rows: WeakKeyDictionary[Dataset, tuple[Columns, int]] = WeakKeyDi
 
 
 def prepare(
-    dataset: Dataset, rows: np.ndarray | None = None, y: np.ndarray | None = None
+    dataset: Dataset, rows: np.ndarray | None = None, outcome: Outcome | None = None
 ) -> Training:
     """Train on some of the rows, or on other labels (one for each row of the dataset)."""
     categorical = np.zeros(dataset.n_features, bool)
@@ -46,5 +47,7 @@ def prepare(
     else:
         rows = np.sort(rows).astype(np.int64)
         columns, n_filled = fill_missing(dataset.columns, categorical, rows)
-    y = dataset.y if y is None else np.asarray(y, dataset.y.dtype)
-    return Training(columns, categorical, rows, y, len(dataset.classes), dataset.groups, n_filled)
+    y = (outcome or dataset.outcome).values
+    return Training(
+        columns, categorical, rows, y, len(dataset.classes), dataset.design.subjects, n_filled
+    )

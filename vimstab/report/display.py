@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from vimstab.studies.kinds.audit.sentences import MEASURE_NAMES
+from vimstab.forest import MEASURES
 
 UNDEFINED = "–"
 
@@ -52,7 +52,7 @@ def term(key: str) -> str:
 
 def measure_name(key: str) -> str:
     """As the middle of a sentence has it."""
-    return MEASURE_NAMES.get(key, key.replace("_", " "))
+    return MEASURES[key].name if key in MEASURES else key.replace("_", " ")
 
 
 def source_phrase(source: str) -> str:

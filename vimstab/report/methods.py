@@ -1,18 +1,11 @@
 """A paragraph for a paper's methods section, and the works that it cites."""
 
+from vimstab.forest import MEASURES
 from vimstab.report.display import listing, term
 from vimstab.report.selection import DEPTH_INDICES, distinct
 from vimstab.report.study import FinishedStudy, Json
 from vimstab.studies.kinds import KINDS
 
-_MEASURES = {
-    "mda": "the mean decrease in out-of-bag accuracy on permuting a feature (MDA)",
-    "mda_scaled": "MDA over its standard error (scaled MDA)",
-    "mdg": "the mean decrease in node impurity (MDG)",
-    "mda_per_use": "MDA over only the trees that use a feature (Meng et al. 2009)",
-    "mda_conditional": "conditional MDA (Strobl et al. 2008)",
-    "air": "the actual impurity reduction (AIR; Nembrini et al. 2018)",
-}
 # By the name that a sentence cites each with.
 _REFERENCES = {
     "Breiman": "Breiman L. Random forests. Machine Learning 2001; 45:5–32.",
@@ -82,7 +75,7 @@ def _forest(spec: Json, dataset: Json, result: Json) -> list[str]:
         bag += ", equally from each class"
     mtry_varies = any("mtry" in row["setting"] for row in result["stability"])
     mtry = "" if mtry_varies else f"mtry = {forest['mtry']} and "
-    measures = listing([_MEASURES.get(name, term(name)) for name in spec["measures"]])
+    measures = listing([MEASURES[name].description for name in spec["measures"]])
     if not dataset["classes"]:
         measures = measures.replace("decrease in out-of-bag accuracy", "rise in out-of-bag error")
     return [

@@ -26,12 +26,12 @@ def versions() -> Json:
 
 def describe_dataset(dataset: Dataset) -> Json:
     return {
-        "task": dataset.task,
+        "task": dataset.outcome.task,
         "n_samples": dataset.n_samples,
         "n_features": dataset.n_features,
         "n_missing": dataset.n_missing,
         "n_categorical": len(dataset.levels),
-        "n_groups": None if dataset.groups is None else int(dataset.groups.max()) + 1,
+        "n_groups": dataset.design.n_subjects,
         "classes": dataset.class_counts,
         "simulation": None if dataset.simulation is None else dict(dataset.simulation),
     }

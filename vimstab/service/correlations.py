@@ -25,7 +25,7 @@ def analyse(database: Database, lab: str, study_ids: Sequence[str]) -> str:
     result = correlate([_describe(database, lab, study_id) for study_id in study_ids])
     # Storing a result only dumps it, so it need not be a study's.
     summary = Summary(cast(Result, result), pl.DataFrame(), pl.DataFrame(), ())
-    packed = results.pack(summary, (), {})
+    packed = results.pack(summary)
     with database.write() as connection:
         connection.execute(
             insert(tables.studies), analysis | {"started_at": analysis["created_at"]}

@@ -19,6 +19,7 @@ from vimstab.service.settings import Settings
 from vimstab.service.storage import datasets
 from vimstab.service.storage.database import Database, SqlRow, new_id, utc_now
 from vimstab.service.storage.tables import studies
+from vimstab.studies.plan import Plan
 from vimstab.studies.spec import Estimate, StudySpec
 
 # PostgreSQL cannot store NUL, and no name needs a control character.
@@ -72,7 +73,7 @@ def submit(service: Service, lab: str, request: Request) -> str:
     estimate = spec.estimate(dataset)
     _check_size(estimate, settings)
     workers = units.live_workers(database)
-    rows = units.cut(dataset, spec.plan(dataset), (), settings.unit_seconds, workers)
+    rows = units.cut(dataset, Plan(spec.plan(dataset)), None, settings.unit_seconds, workers)
     study = {
         **new_study(lab, spec.model_dump(mode="json")),
         **filing.model_dump(),

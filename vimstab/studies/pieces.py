@@ -6,20 +6,23 @@ from itertools import pairwise
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Scores, Sums, Training, grow, tree_seconds
-from vimstab.studies.plan import Piece, PlannedForest, Readoff
+from vimstab.studies.plan import Grown, Piece, Plan, Readoff, Round
 
-Plan = Sequence[PlannedForest]
 #: The sums of a forest's first trees, by the forest's position in the plan and their number.
 Totals = dict[tuple[int, int], Sums]
 
 
-def new_pieces(plan: Plan, earlier: Plan = ()) -> list[Piece]:
+def new_pieces(plan: Plan, earlier: Plan | None = None) -> list[Piece]:
     """What `plan` needs beyond the previous round's plan: a piece for each new read-off."""
+
+    def grown(position: int) -> int:
+        return earlier.group(position).ntree if earlier and position < earlier.n_kept else 0
+
     return [
         Piece(position, start, stop)
-        for position, forest in enumerate(plan)
-        for start, stop in pairwise((0, *forest.read_at))
-        if position >= len(earlier) or stop > earlier[position].read_at[-1]
+        for position, group in plan
+        for start, stop in pairwise((0, *group.read_at))
+        if stop > grown(position)
     ]
 
 
@@ -31,7 +34,7 @@ def cut_units(
     With several workers the units shrink toward the end, so that all finish together.
     """
     cost = cache(lambda params: tree_seconds(dataset, params))
-    left = sum(cost(plan[forest].params) * (stop - start) for forest, start, stop in pieces)
+    left = sum(cost(plan.group(forest).params) * (stop - start) for forest, start, stop in pieces)
 
     def allowance() -> float:
         return seconds if workers == 1 else min(seconds, max(left / (2 * workers), seconds / 100))
@@ -39,7 +42,7 @@ def cut_units(
     unit: list[Piece] = []
     room = allowance()
     for forest, start, stop in pieces:
-        per_tree = cost(plan[forest].params)
+        per_tree = cost(plan.group(forest).params)
         while start < stop:
             count = min(stop - start, max(int(room / per_tree), 1))
             unit.append(Piece(forest, start, start + count))
@@ -61,9 +64,10 @@ class Grower:
         self._training = lru_cache(threads)(_make_training)
 
     def __call__(self, piece: Piece, on_trees: Callable[[int], None] | None = None) -> Sums:
-        forest = self._plan[piece.forest]
+        forest = self._plan.forest(piece.forest)
         training = self._training(forest.training)
-        return grow(training, forest.params, forest.streams, piece.start, piece.stop, on_trees)
+        params = self._plan.group(piece.forest).params
+        return grow(training, params, forest.streams, piece.start, piece.stop, on_trees)
 
 
 def _make_training(make: Callable[[], Training]) -> Training:
@@ -81,7 +85,10 @@ def total_up(
     """
     stretches: Totals = {}
     for piece, sums in grown:
-        key = piece.forest, next(size for size in plan[piece.forest].read_at if size >= piece.stop)
+        key = (
+            piece.forest,
+            next(size for size in plan.group(piece.forest).read_at if size >= piece.stop),
+        )
         stretches[key] = stretches[key] + sums if key in stretches else sums
     totals = dict(earlier or {})
     for position, start, stop in new_pieces(plan):
@@ -94,9 +101,15 @@ def total_up(
     return totals
 
 
-def read_off(plan: Plan, totals: Mapping[tuple[int, int], Sums]) -> list[Readoff]:
-    return [
-        Readoff(forest, Scores(totals[position, size]))
-        for position, forest in enumerate(plan)
-        for size in forest.read_at
-    ]
+def read_off(plan: Plan, this_round: Round, totals: Mapping[tuple[int, int], Sums]) -> Grown:
+    return Grown(
+        this_round,
+        {
+            name: [
+                Readoff(position, plan.forest(position), Scores(totals[position, size]))
+                for position in positions
+                for size in plan.groups[name].read_at
+            ]
+            for name, positions in plan.positions().items()
+        },
+    )

@@ -7,14 +7,14 @@ from itertools import islice
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Sums
-from vimstab.studies.pieces import Grower, Plan, Totals, cut_units, new_pieces, read_off, total_up
-from vimstab.studies.plan import Piece
+from vimstab.studies.pieces import Grower, Totals, cut_units, new_pieces, read_off, total_up
+from vimstab.studies.plan import Piece, Plan, Round
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import StudySpec
 
 #: Called with the trees grown and the trees planned so far. It may raise to stop the study.
 OnProgress = Callable[[int, int], None]
-Grown = tuple[Piece, Sums]
+_GrownPiece = tuple[Piece, Sums]
 
 _UNIT_SECONDS = 1.0
 
@@ -42,27 +42,27 @@ def run(
 ) -> Summary:
     """Run a resolved spec. The numbers do not depend on `n_jobs`."""
     progress = _Progress(on_progress)
-    state = None
-    earlier: Plan = ()
+    this_round = Round()
+    earlier: Plan | None = None
     totals: Totals = {}
     while True:
-        plan = spec.plan(dataset, state)
+        plan = Plan(spec.plan(dataset, this_round.state))
         pieces = new_pieces(plan, earlier)
         progress.planned += sum(piece.stop - piece.start for piece in pieces)
         totals = total_up(plan, _grow(dataset, plan, pieces, n_jobs, progress), totals)
-        readoffs = read_off(plan, totals)
-        following = spec.next_round(dataset, state, readoffs)
-        if following is None:
-            return spec.summarise(dataset, state, readoffs)
-        state, earlier = following, plan
+        following = spec.end_round(dataset, read_off(plan, this_round, totals))
+        if isinstance(following, Summary):
+            return following
+        totals = {key: sums for key, sums in totals.items() if key[0] < plan.n_kept}
+        this_round, earlier = following, plan
 
 
 def _grow(
     dataset: Dataset, plan: Plan, pieces: Sequence[Piece], n_jobs: int, progress: _Progress
-) -> Iterator[Grown]:
+) -> Iterator[_GrownPiece]:
     grower = Grower(plan, n_jobs)
 
-    def grow_unit(unit: Sequence[Piece]) -> list[Grown]:
+    def grow_unit(unit: Sequence[Piece]) -> list[_GrownPiece]:
         return [(piece, grower(piece, progress.add)) for piece in unit]
 
     if n_jobs == 1:
@@ -70,7 +70,7 @@ def _grow(
         return
     units = cut_units(dataset, plan, pieces, _UNIT_SECONDS, n_jobs)
     pool = ThreadPoolExecutor(n_jobs)
-    pending: set[Future[list[Grown]]] = set()
+    pending: set[Future[list[_GrownPiece]]] = set()
     try:
         # Only a window of units is submitted, so that finished sums do not pile up.
         while pending := pending | {

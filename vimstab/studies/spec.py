@@ -1,7 +1,7 @@
 """What every study kind is asked, and what it must be able to do."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Literal, NamedTuple, Self
+from collections.abc import Callable
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -19,8 +19,8 @@ from vimstab.forest import (
     tree_seconds,
     working_bytes,
 )
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState, Setting
-from vimstab.studies.result import Summary
+from vimstab.studies.plan import ForestGroup, Grown, PlannedForest, Round, RoundState, Setting
+from vimstab.studies.result import Result, Summary
 
 #: Of runs, folds, subsamples and the like. Pairs grow with its square.
 MAX_REPEATS = 1_000
@@ -51,22 +51,7 @@ class ForestSpec(BaseModel):
     balance: bool = Field(False, description="Draw equally many samples from every class.")
 
 
-class Batch(NamedTuple):
-    """So many forests alike in cost."""
-
-    forests: int
-    params: ForestParams
-    read_at: tuple[int, ...]
-
-
-class Workload(NamedTuple):
-    """The most that a study can ask for, known without planning it."""
-
-    batches: list[Batch]
-    #: Pairs of rankings that the summary lists, for each measure.
-    pairs: int
-    #: Rankings that the summary holds side by side; None for all of them.
-    side_by_side: int | None = None
+Groups = dict[str, ForestGroup]
 
 
 class Estimate(NamedTuple):
@@ -81,6 +66,9 @@ class StudySpec(BaseModel):
     """A kind subclasses this in a file of its own under `kinds/`, with a default for `kind`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    #: What `summarise` gives, and what a stored result of this kind is read as.
+    result_type: ClassVar[type[Result]] = Result
 
     kind: str
     runs: int = Field(10, ge=2, le=MAX_REPEATS, description="Forests that differ only by chance.")
@@ -111,48 +99,46 @@ class StudySpec(BaseModel):
         """What the resolved spec does, in a sentence or two for a paper's methods section."""
         raise NotImplementedError
 
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
-        """Every forest so far. A later round keeps each earlier forest at its position."""
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
+        """The round's forests. A later round has each kept forest at its earlier position."""
         raise NotImplementedError
 
-    def next_round(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> RoundState | None:
-        """The state from which to plan again, or None when the study is ready to summarise."""
-        return None
+    def end_round(self, dataset: Dataset, grown: Grown) -> Round | Summary:
+        """The summary, unless the kind needs another round of trees."""
+        return self.summarise(dataset, grown)
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
-        """`readoffs` are in the plan's order, and each forest's by rising size."""
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         raise NotImplementedError
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.runs, self.params(dataset), (self.forest.ntree,))
-        return Workload([batch], pair_count(self.runs))
+    def largest_plan(self, dataset: Dataset) -> Groups:
+        """The most that the study can ask for, over all of its rounds."""
+        return self.plan(dataset)
+
+    def pairs(self, groups: Groups) -> int:
+        """The pairs of rankings that the summary lists, for each measure."""
+        return sum(pair_count(group.count) * len(group.read_at) for group in groups.values())
 
     def estimate(self, dataset: Dataset) -> Estimate:
-        batches, pairs, side_by_side = self.workload(dataset)
-        measures = len(self.measures)
-        rankings = side_by_side or sum(batch.forests * len(batch.read_at) for batch in batches)
+        plan = self.largest_plan(dataset)
+        groups, pairs, measures = plan.values(), self.pairs(plan), len(self.measures)
+        rankings = sum(group.count * len(group.read_at) for group in groups)
         sums = sum(
-            batch.forests * sums_bytes(dataset, batch.params, ntree)
-            for batch in batches
-            for ntree in batch.read_at
+            group.count * sums_bytes(dataset, group.params, ntree)
+            for group in groups
+            for ntree in group.read_at
         )
         pair_rows = pairs * measures * (4 + len(self.select_k))
         feature_cells = dataset.n_features * measures * (16 + 2 * len(self.select_k))
         tables = 88 * pair_rows + 8 * feature_cells
         # One measure at a time: its scores, their ranks, and a copy of each.
         matrices = 24 * rankings * dataset.n_features
-        growing = max(working_bytes(dataset, batch.params) for batch in batches)
+        growing = max(working_bytes(dataset, group.params) for group in groups)
         growing_seconds = sum(
-            batch.forests * batch.read_at[-1] * tree_seconds(dataset, batch.params)
-            for batch in batches
+            group.count * group.ntree * tree_seconds(dataset, group.params) for group in groups
         )
         depth = min(max([self.top_k, *self.select_k]), dataset.n_features)
         return Estimate(
-            trees=sum(batch.forests * batch.read_at[-1] for batch in batches),
+            trees=sum(group.count * group.ntree for group in groups),
             seconds=growing_seconds + pairs * measures * depth * _SECONDS_PER_PLACE,
             memory_bytes=sums + tables + matrices + growing,
             result_bytes=sums + tables,
@@ -182,19 +168,14 @@ class StudySpec(BaseModel):
         setting: Setting,
         *path: int | str,
         read_at: tuple[int, ...] | None = None,
-    ) -> list[PlannedForest]:
+    ) -> ForestGroup:
         """`runs` forests that differ only in their streams, which `path` sets apart from others."""
-        return [
-            PlannedForest(
-                setting=setting,
-                run=run,
-                training=training,
-                params=params,
-                streams=Streams.derive(self.drawn_seed, *path, run),
-                read_at=read_at or (self.forest.ntree,),
-            )
-            for run in range(1, self.runs + 1)
-        ]
+
+        def forest(number: int) -> PlannedForest:
+            streams = Streams.derive(self.drawn_seed, *path, number + 1)
+            return PlannedForest(setting, number + 1, training, streams)
+
+        return ForestGroup(self.runs, params, read_at or (self.forest.ntree,), forest)
 
 
 def pair_count(n: int) -> int:

@@ -193,7 +193,7 @@ def test_repeated_samples_are_reported_unless_grouped(read):
     assert all("`group`" in notice.message for notice in result.warnings)
     grouped = read(table, group="ID")
     assert grouped.warnings == []
-    assert grouped.dataset.groups.tolist() == [*range(N), 2]
+    assert grouped.dataset.design.subjects.tolist() == [*range(N), 2]
 
 
 def test_a_sample_with_no_group_is_refused(read):

@@ -144,7 +144,7 @@ def test_the_group_may_be_in_the_sheet_and_the_label_in_the_data(read):
     samples = transposed([["id", *IDS], ["mouse", *[f"m{n // 2}" for n in range(N)]]])
     result = read(rows(), samples, group="mouse")
     assert_is_the_table(result)
-    assert result.dataset.groups.tolist() == [n // 2 for n in range(N)]
+    assert result.dataset.design.subjects.tolist() == [n // 2 for n in range(N)]
 
 
 def test_faults_of_the_sheet_are_said_to_be_there(read):

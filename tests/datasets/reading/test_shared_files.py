@@ -68,7 +68,9 @@ def test_every_public_dataset_has_the_cells_that_polars_reads(shared):
         assert (
             (labels(dataset) == y) if dataset.classes else (dataset.y.tolist() == [*map(float, y)])
         )
-        assert dataset.task == ("regression" if "triazines" in path.name else "classification")
+        assert dataset.outcome.task == (
+            "regression" if "triazines" in path.name else "classification"
+        )
         if dataset.levels:
             assert cells(dataset) == frame.to_dict(as_series=False), path
         else:

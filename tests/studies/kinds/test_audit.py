@@ -91,7 +91,10 @@ def test_a_resolved_spec_parses_back_to_itself_and_bounds_its_plan(kind):
     dataset = dataset_from_arrays(*genes())
     spec = parse_spec({"kind": kind}).resolve(dataset)
     assert parse_spec(spec.model_dump(mode="json")).resolve(dataset) == spec
-    assert sum(forest.read_at[-1] for forest in spec.plan(dataset)) <= spec.estimate(dataset).trees
+    assert (
+        sum(group.count * group.ntree for group in spec.plan(dataset).values())
+        <= spec.estimate(dataset).trees
+    )
     assert "forests" in spec.methods()
 
 

@@ -81,7 +81,7 @@ def test_causes_tell_many_levels_from_common_categories():
 def test_groups_with_one_label_each_swap_labels_whole():
     groups = np.random.default_rng(0).permutation(60) // 3
     dataset = dataset_from_arrays(genes()[0], groups % 2, groups=groups)
-    labels = shuffle_labels(dataset, np.random.default_rng(1))
+    labels = shuffle_labels(dataset, np.random.default_rng(1)).values
     assert all(np.ptp(labels[groups == group]) == 0 for group in range(20))
     assert labels.sum() == 30
     assert (labels != dataset.y).any()
@@ -90,6 +90,8 @@ def test_groups_with_one_label_each_swap_labels_whole():
 def test_labels_that_vary_within_groups_stay_in_their_group():
     X, y = genes()
     groups = np.arange(60) % 11
-    labels = shuffle_labels(dataset_from_arrays(X, y, groups=groups), np.random.default_rng(1))
+    labels = shuffle_labels(
+        dataset_from_arrays(X, y, groups=groups), np.random.default_rng(1)
+    ).values
     assert np.array_equal(np.bincount(groups, labels), np.bincount(groups, y))
     assert (labels != y).any()

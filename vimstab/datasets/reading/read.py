@@ -75,7 +75,7 @@ def read_dataset(
         "layout": "features_in_rows" if table.transposed else "samples_in_rows",
         **table.facts,
         "label": label,
-        "task": dataset.task,
+        "task": dataset.outcome.task,
         "merged_labels": labels.merged,
         "n_unlabelled": n_unlabelled,
         "group": group,

@@ -19,7 +19,9 @@ from vimstab.service.storage import results, sums
 from vimstab.service.storage.database import OUTAGES
 from vimstab.service.storage.tables import studies
 from vimstab.studies.kinds import parse_spec
-from vimstab.studies.pieces import Grower, Plan, read_off, total_up
+from vimstab.studies.pieces import Grower, read_off, total_up
+from vimstab.studies.plan import Plan, Round
+from vimstab.studies.result import Summary
 from vimstab.studies.spec import StudySpec
 
 # Trees stop within a tenth of a second. A summary cannot be interrupted, so after this long the
@@ -117,7 +119,7 @@ class Executor:
     def _plan_round(self, dataset_id: str, spec_and_state: str) -> _Round:
         fields, state = json.loads(spec_and_state)
         dataset, spec = self._service.cache.load(dataset_id), parse_spec(fields)
-        plan = spec.plan(dataset, state)
+        plan = Plan(spec.plan(dataset, state))
         return _Round(dataset, spec, plan, Grower(plan))
 
     def _grow(self, this_round: _Round, lease: _Lease) -> None:
@@ -138,20 +140,21 @@ class Executor:
         dataset, spec, plan, _ = this_round
         claim, study = lease.claim, lease.claim.study
         totals = total_up(plan, sums.stretches(self._database, study.id))
-        readoffs = read_off(plan, totals)
-        following = spec.next_round(dataset, study.round_state, readoffs)
-        if following is None:
-            packed = results.pack(spec.summarise(dataset, study.round_state, readoffs), plan)
+        following = spec.end_round(dataset, read_off(plan, Round(study.round_state), totals))
+        if isinstance(following, Summary):
+            packed = results.pack(following)
             with units.completing(self._database, claim, *lease.times()) as connection:
                 results.store(connection, study.id, packed)
                 sums.trim(connection, study.id, plan, packed.kept)
                 completion.end(connection, study.id, "succeeded", digest=packed.digest)
             return
         workers = units.live_workers(self._database)
-        next_plan = spec.plan(dataset, following)
+        next_plan = Plan(spec.plan(dataset, following.state))
         rows = units.cut(dataset, next_plan, plan, self._service.settings.unit_seconds, workers)
         with units.completing(self._database, claim, *lease.times()) as connection:
             this_study = studies.c.id == study.id
-            connection.execute(update(studies).where(this_study).values(round_state=following))
+            connection.execute(
+                update(studies).where(this_study).values(round_state=following.state)
+            )
             units.add(connection, study.id, rows)
         self._service.bell.ring(min(len(rows), workers) - 1)

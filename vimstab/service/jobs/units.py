@@ -17,8 +17,8 @@ from vimstab.forest import tree_seconds
 from vimstab.service.release import RELEASE
 from vimstab.service.storage.database import Clock, Database, SqlRow, utc_now
 from vimstab.service.storage.tables import studies, units, workers
-from vimstab.studies.pieces import Plan, cut_units, new_pieces
-from vimstab.studies.plan import Piece
+from vimstab.studies.pieces import cut_units, new_pieces
+from vimstab.studies.plan import Piece, Plan
 
 # Less work than this is not worth sharing between workers.
 _SMALL_SECONDS = 0.1
@@ -55,13 +55,15 @@ def live_workers(database: Database) -> int:
 
 
 def cut(
-    dataset: Dataset, plan: Plan, earlier: Plan, seconds: float, n_workers: int
+    dataset: Dataset, plan: Plan, earlier: Plan | None, seconds: float, n_workers: int
 ) -> list[dict[str, Any]]:
     """The units of one round, as rows."""
     per_tree = cache(lambda params: tree_seconds(dataset, params))
 
     def cost(pieces: Sequence[Piece]) -> float:
-        return sum(per_tree(plan[forest].params) * (stop - start) for forest, start, stop in pieces)
+        return sum(
+            per_tree(plan.group(forest).params) * (stop - start) for forest, start, stop in pieces
+        )
 
     pieces = new_pieces(plan, earlier)
     # Never fewer than two, since workers may join later.

@@ -19,7 +19,6 @@ from vimstab.service.storage import blobs, datasets, sums
 from vimstab.service.storage.database import Database, SqlRow
 from vimstab.service.storage.tables import results, units
 from vimstab.studies.digest import digest
-from vimstab.studies.pieces import Plan
 from vimstab.studies.result import Summary
 
 _FORMAT = 1
@@ -35,10 +34,9 @@ class Packed:
     kept: dict[int, int]
 
 
-def pack(summary: Summary, plan: Plan) -> Packed:
-    positions = {forest: position for position, forest in enumerate(plan)}
+def pack(summary: Summary) -> Packed:
     blocks = [
-        (positions[kept.forest], kept.scores.n_trees, kept.forest.setting, kept.forest.run)
+        (kept.position, kept.scores.n_trees, kept.forest.setting, kept.forest.run)
         for kept in summary.scores
     ]
     row = {

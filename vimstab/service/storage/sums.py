@@ -9,8 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from vimstab.forest import Sums, merge
 from vimstab.service.storage.database import Database
 from vimstab.service.storage.tables import sums
-from vimstab.studies.pieces import Plan
-from vimstab.studies.plan import Piece
+from vimstab.studies.plan import Piece, Plan
 
 
 class Packed(NamedTuple):
@@ -22,7 +21,7 @@ class Packed(NamedTuple):
 
 
 def pack(plan: Plan, piece: Piece, grown: Sums) -> Packed:
-    sizes = plan[piece.forest].read_at
+    sizes = plan.group(piece.forest).read_at
     read_at = next(size for size in sizes if size >= piece.stop)
     whole = piece.stop == read_at and piece.start in (0, *sizes)
     return Packed(piece.forest, read_at, _compress(grown), whole)
@@ -63,8 +62,8 @@ def trim(connection: Connection, study_id: str, plan: Plan, kept: Mapping[int, i
     """Delete each forest's trees beyond the number that `kept` gives for it."""
     spare = [
         {"position": position, "size": kept.get(position, 0)}
-        for position, forest in enumerate(plan)
-        if kept.get(position, 0) < forest.read_at[-1]
+        for position, group in plan
+        if kept.get(position, 0) < group.ntree
     ]
     if spare:
         beyond = sums.c.forest == bindparam("position"), sums.c.read_at > bindparam("size")

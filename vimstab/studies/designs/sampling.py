@@ -5,31 +5,21 @@ import numpy as np
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 
-_REGRESSION_STRATA = 10
-
 
 class Sampler:
     """Draws subjects: groups where the dataset has them, otherwise single rows."""
 
     def __init__(self, dataset: Dataset) -> None:
-        grouped = dataset.groups is not None
-        groups = np.arange(dataset.n_samples) if dataset.groups is None else dataset.groups
+        grouped = dataset.design.subjects is not None
+        groups = (
+            np.arange(dataset.n_samples)
+            if dataset.design.subjects is None
+            else dataset.design.subjects
+        )
         _, self._subject, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.count = len(self._sizes)
         self.noun = "groups" if grouped else "samples"
-        self._strata = self._rarest_classes(dataset) if dataset.classes else self._bands(dataset)
-
-    def _rarest_classes(self, dataset: Dataset) -> np.ndarray:
-        """A subject with several classes stands for the rarest, which most needs spreading."""
-        rarity = np.argsort(np.argsort(np.bincount(dataset.y), kind="stable"))
-        strata = np.full(self.count, len(rarity))
-        np.minimum.at(strata, self._subject, rarity[dataset.y])
-        return np.unique(strata, return_inverse=True)[1]
-
-    def _bands(self, dataset: Dataset) -> np.ndarray:
-        means = np.bincount(self._subject, dataset.y) / self._sizes
-        bands = min(max(self.count // 10, 1), _REGRESSION_STRATA)
-        return np.argsort(np.argsort(means, kind="stable")) * bands // self.count
+        self._strata = dataset.outcome.strata(self._subject)
 
     def folds(self, folds: int, key: int) -> np.ndarray:
         """Each row's fold. Dealt like cards, so a class smaller than `folds` is no obstacle."""
@@ -64,5 +54,5 @@ def check_training_rows(dataset: Dataset, rows: np.ndarray, nodesize: int, what:
         )
     if np.ptp(dataset.y[rows]) == 0:
         raise InputError(f"{what} has only one value of the label, so there is nothing to learn.")
-    if dataset.groups is not None and np.ptp(dataset.groups[rows]) == 0:
+    if dataset.design.subjects is not None and np.ptp(dataset.design.subjects[rows]) == 0:
         raise InputError(f"{what} has only one group, so no sample could be out of the bag.")

@@ -13,8 +13,9 @@ from vimstab.agreement.ranks import top_membership
 from vimstab.agreement.significance.bias_causes import likely_causes
 from vimstab.agreement.significance.p_values import p_values, q_values
 from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.outcome import Outcome
 from vimstab.forest import ForestParams, Streams, Training, derive_key, prepare
-from vimstab.studies.plan import PlannedForest, Readoff
+from vimstab.studies.plan import ForestGroup, PlannedForest, Readoff
 from vimstab.studies.result import Record
 from vimstab.studies.spec import MAX_REPEATS, StudySpec
 from vimstab.studies.summaries.feature_table import Columns
@@ -48,38 +49,38 @@ class Significance(Record):
 
 def plan_shuffles(
     spec: StudySpec, dataset: Dataset, params: ForestParams, count: int, ntree: int
-) -> list[PlannedForest]:
-    return [
-        PlannedForest(
+) -> ForestGroup:
+    def forest(number: int) -> PlannedForest:
+        run = number + 1
+        return PlannedForest(
             setting={"labels": "shuffled", "ntree": ntree},
-            run=number,
-            training=partial(_shuffled, dataset, derive_key(spec.drawn_seed, "labels", number)),
-            params=params,
-            streams=Streams.derive(spec.drawn_seed, "shuffle", number),
-            read_at=(ntree,),
+            run=run,
+            training=partial(_shuffled, dataset, derive_key(spec.drawn_seed, "labels", run)),
+            streams=Streams.derive(spec.drawn_seed, "shuffle", run),
         )
-        for number in range(1, count + 1)
-    ]
+
+    return ForestGroup(count, params, (ntree,), forest)
 
 
 def _shuffled(dataset: Dataset, key: int) -> Training:
-    return prepare(dataset, y=shuffle_labels(dataset, np.random.default_rng(key)))
+    return prepare(dataset, outcome=shuffle_labels(dataset, np.random.default_rng(key)))
 
 
-def shuffle_labels(dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
+def shuffle_labels(dataset: Dataset, rng: np.random.Generator) -> Outcome:
     """Whole groups swap labels if each has only one; otherwise labels move within groups."""
-    y, groups = dataset.y, dataset.groups
+    n, groups = dataset.n_samples, dataset.design.subjects
     if groups is None:
-        return rng.permutation(y)
-    if not labels_vary_within_groups(dataset):
-        return rng.permutation(_label_of_each(groups, y))[groups]
-    shuffled = np.empty_like(y)
-    shuffled[np.argsort(groups, kind="stable")] = y[np.lexsort((rng.random(len(y)), groups))]
-    return shuffled
+        donors = rng.permutation(n)
+    elif not labels_vary_within_groups(dataset):
+        donors = rng.permutation(_label_of_each(groups, np.arange(n)))[groups]
+    else:
+        donors = np.empty(n, np.int64)
+        donors[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(n), groups))
+    return dataset.outcome.take(donors)
 
 
 def labels_vary_within_groups(dataset: Dataset) -> bool:
-    y, groups = dataset.y, dataset.groups
+    y, groups = dataset.y, dataset.design.subjects
     return groups is not None and bool((_label_of_each(groups, y)[groups] != y).any())
 
 

@@ -11,7 +11,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import ForestParams, Streams, Training, derive_key, prepare
 from vimstab.studies.designs.sampling import Sampler, check_training_rows
-from vimstab.studies.plan import PlannedForest, Setting
+from vimstab.studies.plan import ForestGroup, PlannedForest, Setting
 from vimstab.studies.spec import MAX_REPEATS, StudySpec
 from vimstab.studies.summaries.stability_table import Compared, Ranked, StabilityTable
 
@@ -47,7 +47,7 @@ def plan_subsamples(
     fraction: float,
     setting: Setting | None = None,
     redraw: Callable[[], Dataset] | None = None,
-) -> list[PlannedForest]:
+) -> ForestGroup:
     """The forest on all rows, then one on each subsample.
 
     `redraw` makes other data with the same labels to use instead, and `setting` sets them apart.
@@ -62,17 +62,13 @@ def plan_subsamples(
         return prepare(redraw() if redraw else dataset, rows)
 
     full, part = ({**setting, "sample": sample} for sample in ("full", "subsample"))
-    return [
-        PlannedForest(
-            setting=part if number else full,
-            run=max(number, 1),
-            training=partial(training, number),
-            params=params,
-            streams=Streams.derive(spec.drawn_seed, *path, number),
-            read_at=(spec.forest.ntree,),
-        )
-        for number in range(count + 1)
-    ]
+
+    def forest(number: int) -> PlannedForest:
+        streams = Streams.derive(spec.drawn_seed, *path, number)
+        held = part if number else full
+        return PlannedForest(held, max(number, 1), partial(training, number), streams)
+
+    return ForestGroup(count + 1, params, (spec.forest.ntree,), forest)
 
 
 def add_subsample_rows(

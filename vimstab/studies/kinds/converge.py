@@ -10,9 +10,9 @@ from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
 from vimstab.forest import Measure, prepare
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, Readoff, Round, RoundState
 from vimstab.studies.result import Interval, Record, Result, StabilityRow, Summary
-from vimstab.studies.spec import MAX_REPEATS, Batch, Ntree, StudySpec, Workload, pair_count
+from vimstab.studies.spec import MAX_REPEATS, Groups, Ntree, StudySpec
 from vimstab.studies.summaries.building import build_summary, out_of_bag
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.forecasts import forecast_measures, forecast_runs, round_up
@@ -40,6 +40,8 @@ class ConvergeResult(Result):
 
 class Converge(StudySpec):
     """Grows forests until their rankings agree as well as asked."""
+
+    result_type = ConvergeResult
 
     kind: Literal["converge"] = "converge"
     runs: int = Field(10, ge=3, le=MAX_REPEATS, description="Forests that differ only by chance.")
@@ -90,27 +92,25 @@ class Converge(StudySpec):
         early = takewhile(lambda size: size >= _SMALLEST_FOREST, smaller)
         return (*sorted(early), self.forest.ntree, *(state or {}).get("sizes", ()))
 
-    def workload(self, dataset: Dataset) -> Workload:
-        sizes = [*self._sizes(None)]
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
+        params, sizes = self.params(dataset, "oob"), self._sizes(state)
+        return {"runs": self.plan_runs(partial(prepare, dataset), params, {}, read_at=sizes)}
+
+    def largest_plan(self, dataset: Dataset) -> Groups:
+        sizes = [self.forest.ntree]
         while sizes[-1] < self.max_ntree:
             sizes.append(min(2 * sizes[-1], self.max_ntree))
-        batch = Batch(self.runs, self.params(dataset, "oob"), tuple(sizes))
-        return Workload([batch], pair_count(self.runs) * len(sizes), self.runs)
+        return self.plan(dataset, {"sizes": sizes[1:]})
 
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
-        params = self.params(dataset, "oob")
-        return self.plan_runs(partial(prepare, dataset), params, {}, read_at=self._sizes(state))
-
-    def next_round(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> RoundState | None:
+    def end_round(self, dataset: Dataset, grown: Grown) -> Round | Summary:
+        state = grown.round.state
         ntree = self._sizes(state)[-1]
-        runs = _at_size(readoffs, ntree)
+        runs = grown.at("runs", ntree)
         row = self._compare(StabilityTable(self.top_k, ()), runs, self._measure)
         if self._passes(row) or ntree >= self.max_ntree:
-            return None
+            return self.summarise(dataset, grown)
         following = min(self._next_size(dataset, runs, row), self.max_ntree)
-        return {"sizes": [*(state or {}).get("sizes", ()), following]}
+        return Round({"sizes": [*(state or {}).get("sizes", ()), following]})
 
     def _compare(
         self, table: StabilityTable, runs: Sequence[Readoff], measure: Measure
@@ -147,14 +147,12 @@ class Converge(StudySpec):
         aim = ntree * ((enough or sizes[-1]) / ntree) ** 0.7
         return round_up(max(aim, _LEAST_GROWTH * ntree))
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         table = StabilityTable(self.top_k, self.select_k)
-        sizes = self._sizes(state)
-        last = _at_size(readoffs, sizes[-1])
+        sizes = self._sizes(grown.round.state)
+        last = grown.at("runs", sizes[-1])
         steps = {
-            measure: [self._compare(table, _at_size(readoffs, size), measure) for size in sizes]
+            measure: [self._compare(table, grown.at("runs", size), measure) for size in sizes]
             for measure in self.measures
         }[self._measure]
         passing = list(takewhile(self._passes, reversed(steps)))
@@ -181,22 +179,17 @@ class Converge(StudySpec):
             f"{sizes[-1]:,} trees. trees_needed says whether a larger max_ntree would reach it."
         )
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             [
                 measure_features(dataset, measure, score_matrix(last, measure), self.select_k)
                 for measure in self.measures
             ],
-            readoffs,
-            ConvergeResult,
+            grown.all(),
             [] if passing else [Notice("target_not_reached", message)],
             oob=out_of_bag(dataset, last),
             forecast=rows,
             trees_needed=trees_needed,
             convergence=convergence,
         )
-
-
-def _at_size(readoffs: Sequence[Readoff], ntree: int) -> list[Readoff]:
-    return [readoff for readoff in readoffs if readoff.scores.n_trees == ntree]

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal, Self
 
@@ -9,9 +8,9 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import Training, derive_key, prepare
 from vimstab.studies.designs.sampling import Sampler, check_training_rows
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import MAX_REPEATS, Batch, StudySpec, Workload
+from vimstab.studies.spec import MAX_REPEATS, Groups, StudySpec
 from vimstab.studies.summaries.sweeps import grid_pairs, summarise_grid
 
 
@@ -48,28 +47,30 @@ class DataPerturbation(StudySpec):
             "rankings within and between these training sets."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.folds * self.runs, self.params(dataset), (self.forest.ntree,))
-        return Workload([batch], grid_pairs(self.folds, self.runs))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         fold_of_rows, params = self._fold_of_rows(dataset), self.params(dataset)
 
         def without(fold: int) -> Training:
             return prepare(dataset, np.flatnonzero(fold_of_rows != fold))
 
-        return [
-            forest
-            for fold in range(1, self.folds + 1)
-            for forest in self.plan_runs(
+        return {
+            f"fold {fold}": self.plan_runs(
                 partial(without, fold), params, {"fold": fold}, "fold", fold
             )
-        ]
+            for fold in range(1, self.folds + 1)
+        }
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def pairs(self, groups: Groups) -> int:
+        return grid_pairs(len(groups), self.runs)
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         folds = range(1, self.folds + 1)
         return summarise_grid(
-            self, dataset, readoffs, source="data", name="fold", values=folds, leave_out="setting"
+            self,
+            dataset,
+            grown.all(),
+            source="data",
+            name="fold",
+            values=folds,
+            leave_out="setting",
         )

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -7,9 +6,9 @@ from pydantic import Field
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import ForestParams, prepare
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
+from vimstab.studies.spec import Groups, StudySpec
 from vimstab.studies.summaries.building import build_summary, mda_by_class, out_of_bag
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.forecasts import forecast_study
@@ -36,17 +35,12 @@ class Intrinsic(StudySpec):
             return self.params(dataset, "oob", "mda_by_class")
         return self.params(dataset, "oob")
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.runs, self._params(dataset), (self.forest.ntree,))
-        return Workload([batch], pair_count(self.runs))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         setting = {"ntree": self.forest.ntree}
-        return self.plan_runs(partial(prepare, dataset), self._params(dataset), setting)
+        return {"runs": self.plan_runs(partial(prepare, dataset), self._params(dataset), setting)}
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
+        readoffs = grown["runs"]
         table = StabilityTable(self.top_k, self.select_k)
         setting = {"ntree": self.forest.ntree}
         features = []
@@ -58,7 +52,7 @@ class Intrinsic(StudySpec):
         runs = [run.scores for run in readoffs]
         forecast, trees_needed = forecast_study(self, runs, table.rows, dataset)
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             features,

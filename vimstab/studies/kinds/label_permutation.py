@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -14,9 +13,9 @@ from vimstab.studies.designs.shuffles import (
     shortlist_size,
     significance,
 )
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Result, Summary
-from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
+from vimstab.studies.spec import Groups, StudySpec
 from vimstab.studies.summaries.building import build_summary, out_of_bag
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.stability_table import StabilityTable
@@ -29,6 +28,8 @@ class LabelPermutationResult(Result):
 class LabelPermutation(StudySpec):
     """Which features score higher than they would if the labels meant nothing."""
 
+    result_type = LabelPermutationResult
+
     kind: Literal["label_permutation"] = "label_permutation"
     shuffles: Shuffles = 100
 
@@ -40,21 +41,16 @@ class LabelPermutation(StudySpec):
             "use a null pooled over features whose shuffled scores are alike."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.runs + self.shuffles, self.params(dataset, "oob"), (self.forest.ntree,))
-        return Workload([batch], pair_count(self.runs) + pair_count(self.shuffles))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         ntree = self.forest.ntree
         real = partial(prepare, dataset)
-        return [
-            *self.plan_runs(real, self.params(dataset, "oob"), {"ntree": ntree}),
-            *plan_shuffles(self, dataset, self.params(dataset), self.shuffles, ntree),
-        ]
+        return {
+            "runs": self.plan_runs(real, self.params(dataset, "oob"), {"ntree": ntree}),
+            "shuffles": plan_shuffles(self, dataset, self.params(dataset), self.shuffles, ntree),
+        }
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
+        readoffs = grown.all()
         table = StabilityTable(self.top_k, self.select_k)
         setting = {"ntree": self.forest.ntree}
         shortlist = shortlist_size(self, dataset)
@@ -70,12 +66,11 @@ class LabelPermutation(StudySpec):
             extra = {**tested.columns, **flag_columns(dataset, flags)}
             features.append(measure_features(dataset, measure, real, self.select_k, extra=extra))
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             features,
             readoffs,
-            LabelPermutationResult,
-            oob=out_of_bag(dataset, readoffs[: self.runs]),
-            significance=significance(dataset, readoffs[self.runs :], shortlist, features),
+            oob=out_of_bag(dataset, grown["runs"]),
+            significance=significance(dataset, grown["shuffles"], shortlist, features),
         )

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal, Self
 
@@ -7,9 +6,9 @@ from pydantic import Field
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import prepare
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import Batch, Mtry, StudySpec, Workload
+from vimstab.studies.spec import Groups, Mtry, StudySpec
 from vimstab.studies.summaries.sweeps import grid_pairs, summarise_grid
 
 
@@ -45,25 +44,18 @@ class MtrySweep(StudySpec):
             f"{', '.join(map(str, self.values))}, and compared rankings within and between values."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batches = [
-            Batch(self.runs, self.params(dataset, mtry=mtry), (self.forest.ntree,))
-            for mtry in self._counts(dataset)
-        ]
-        return Workload(batches, grid_pairs(len(batches), self.runs))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         training = partial(prepare, dataset)
-        return [
-            forest
-            for mtry in self._counts(dataset)
-            for forest in self.plan_runs(
+        return {
+            f"mtry {mtry}": self.plan_runs(
                 training, self.params(dataset, mtry=mtry), {"mtry": mtry}, "mtry", mtry
             )
-        ]
+            for mtry in self._counts(dataset)
+        }
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def pairs(self, groups: Groups) -> int:
+        return grid_pairs(len(groups), self.runs)
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         values = self._counts(dataset)
-        return summarise_grid(self, dataset, readoffs, source="mtry", name="mtry", values=values)
+        return summarise_grid(self, dataset, grown.all(), source="mtry", name="mtry", values=values)

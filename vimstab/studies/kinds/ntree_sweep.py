@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from typing import Literal, Self
 
@@ -7,9 +6,9 @@ from pydantic import Field
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import prepare
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import Batch, Ntree, StudySpec, Workload
+from vimstab.studies.spec import Groups, Ntree, StudySpec
 from vimstab.studies.summaries.sweeps import grid_pairs, summarise_grid
 
 
@@ -42,21 +41,19 @@ class NtreeSweep(StudySpec):
             "compared rankings within each size and, always from different forests, between sizes."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.runs, self.params(dataset), tuple(self.values))
-        return Workload([batch], grid_pairs(len(self.values), self.runs))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         training = partial(prepare, dataset)
-        return self.plan_runs(training, self.params(dataset), {}, read_at=tuple(self.values))
+        params, sizes = self.params(dataset), tuple(self.values)
+        return {"runs": self.plan_runs(training, params, {}, read_at=sizes)}
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def pairs(self, groups: Groups) -> int:
+        return grid_pairs(len(self.values), self.runs)
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         return summarise_grid(
             self,
             dataset,
-            sorted(readoffs, key=lambda readoff: readoff.scores.n_trees),
+            [readoff for ntree in self.values for readoff in grown.at("runs", ntree)],
             source="ntree",
             name="ntree",
             values=self.values,

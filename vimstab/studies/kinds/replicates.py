@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Literal, Self
 
@@ -13,9 +12,9 @@ from vimstab.datasets.simulations import model_of, simulate
 from vimstab.errors import InputError
 from vimstab.forest import derive_key
 from vimstab.studies.designs.subsamples import SubsampleDesign, add_subsample_rows, plan_subsamples
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Record, Result, Summary
-from vimstab.studies.spec import MAX_REPEATS, Batch, Workload
+from vimstab.studies.spec import MAX_REPEATS, Groups
 from vimstab.studies.summaries.building import build_summary
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.stability_table import StabilityTable
@@ -41,6 +40,8 @@ class Replicates(SubsampleDesign):
     The null experiment of Nicodemus 2011. Features are ranked over every subsample of every draw.
     """
 
+    result_type = ReplicatesResult
+
     kind: Literal["replicates"] = "replicates"
     replicates: int = Field(100, ge=2, le=MAX_REPEATS, description="Fresh draws of the data.")
 
@@ -60,33 +61,30 @@ class Replicates(SubsampleDesign):
             "came first."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        forests = self.replicates * (self.subsamples + 1)
-        batch = Batch(forests, self.params(dataset), (self.forest.ntree,))
-        return Workload([batch], 3 * self.replicates)
-
     def _draw(self, dataset: Dataset, replicate: int) -> Dataset:
         return simulate(model_of(dataset), derive_key(self.drawn_seed, "replicate", replicate))
 
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         draw = lru_cache(4)(partial(self._draw, dataset))
         design = self, dataset, self.params(dataset), self.subsamples, self.fraction
-        return [
-            forest
+        return {
+            f"replicate {number}": plan_subsamples(
+                *design, {"replicate": number}, partial(draw, number)
+            )
             for number in range(1, self.replicates + 1)
-            for forest in plan_subsamples(*design, {"replicate": number}, partial(draw, number))
-        ]
+        }
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def pairs(self, groups: Groups) -> int:
+        return 3 * self.replicates
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
         numbers = range(1, self.replicates + 1)
         p_values = np.array([class_p_values(self._draw(dataset, number)) for number in numbers])
         draws = [Draw(replicate=number, first={}) for number in numbers]
         table = StabilityTable(self.top_k, self.select_k)
         features = []
         for measure in self.measures:
-            scores = score_matrix(readoffs, measure).reshape(len(draws), self.subsamples + 1, -1)
+            scores = np.array([score_matrix(draw, measure) for draw in grown.readoffs.values()])
             self._add_rows(table, measure, scores)
             shares = np.array([top_membership(matrix[1:], 1).mean(axis=0) for matrix in scores])
             for draw, share in zip(draws, shares, strict=True):
@@ -100,12 +98,11 @@ class Replicates(SubsampleDesign):
             features.append(measure_features(dataset, measure, pooled, self.select_k, extra=extra))
         by_feature = dict(zip(dataset.features, p_values.T.tolist(), strict=True))
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             features,
             scores=[],
-            result_type=ReplicatesResult,
             draws=draws,
             chi2_p_values=by_feature,
         )

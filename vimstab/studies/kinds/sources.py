@@ -1,6 +1,5 @@
-from collections.abc import Sequence
+import math
 from functools import partial
-from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -11,9 +10,9 @@ from vimstab.agreement.pairing import all_pairs
 from vimstab.agreement.variance import SOURCES, NestedVariance, shares
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Streams, derive_key, prepare
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import ForestGroup, Grown, PlannedForest, RoundState
 from vimstab.studies.result import Interval, Record, Result, Summary
-from vimstab.studies.spec import Batch, StudySpec, Workload, pair_count
+from vimstab.studies.spec import Groups, StudySpec, pair_count
 from vimstab.studies.summaries.building import build_summary
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.stability_table import StabilityTable
@@ -41,6 +40,8 @@ class SourcesResult(Result):
 class Sources(StudySpec):
     """How much of the scores' variance comes from bagging, candidate drawing and permutation."""
 
+    result_type = SourcesResult
+
     kind: Literal["sources"] = "sources"
     candidate_draws: int = Field(3, ge=2, le=20, description="For each run's set of bags.")
     permutations: int = Field(2, ge=2, le=20, description="For each draw of candidates.")
@@ -53,33 +54,27 @@ class Sources(StudySpec):
             "variance gave each source's share of the variance of the scores."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        forests = self.runs * self.candidate_draws * self.permutations
-        batch = Batch(forests, self.params(dataset), (self.forest.ntree,))
-        return Workload([batch], pair_count(self.runs))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         training, params, seed = partial(prepare, dataset), self.params(dataset), self.drawn_seed
         counts = self.runs, self.candidate_draws, self.permutations
-        return [
-            PlannedForest(
-                setting={"candidate_draw": draw, "permutation": permutation},
-                run=run,
-                training=training,
-                params=params,
-                streams=Streams(
-                    bagging=derive_key(seed, "bags", run),
-                    candidates=derive_key(seed, "candidates", run, draw),
-                    permutation=derive_key(seed, "permutation", run, draw, permutation),
-                ),
-                read_at=(self.forest.ntree,),
-            )
-            for run, draw, permutation in product(*(range(1, count + 1) for count in counts))
-        ]
 
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+        def forest(number: int) -> PlannedForest:
+            run, draw, permutation = (int(at) + 1 for at in np.unravel_index(number, counts))
+            streams = Streams(
+                bagging=derive_key(seed, "bags", run),
+                candidates=derive_key(seed, "candidates", run, draw),
+                permutation=derive_key(seed, "permutation", run, draw, permutation),
+            )
+            setting = {"candidate_draw": draw, "permutation": permutation}
+            return PlannedForest(setting, run, training, streams)
+
+        return {"nested": ForestGroup(math.prod(counts), params, (self.forest.ntree,), forest)}
+
+    def pairs(self, groups: Groups) -> int:
+        return pair_count(self.runs)
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
+        readoffs = grown["nested"]
         table = StabilityTable(self.top_k, self.select_k)
         setting = {"ntree": self.forest.ntree}
         features, rows, totals = [], [], []
@@ -104,12 +99,11 @@ class Sources(StudySpec):
                 )
             )
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             features,
             readoffs,
-            SourcesResult,
             variance_shares=rows,
             variance_totals=totals,
         )

@@ -1,11 +1,10 @@
-from collections.abc import Sequence
 from typing import Literal
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.studies.designs.subsamples import SubsampleDesign, add_subsample_rows, plan_subsamples
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import Batch, Workload, pair_count
+from vimstab.studies.spec import Groups
 from vimstab.studies.summaries.building import build_summary
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
 from vimstab.studies.summaries.stability_table import StabilityTable
@@ -26,16 +25,14 @@ class Subsample(SubsampleDesign):
             "subsamples' rankings with the full data's and with each other."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        batch = Batch(self.subsamples + 1, self.params(dataset), (self.forest.ntree,))
-        return Workload([batch], pair_count(self.subsamples + 1))
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
+        params = self.params(dataset)
+        return {
+            "subsamples": plan_subsamples(self, dataset, params, self.subsamples, self.fraction)
+        }
 
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
-        return plan_subsamples(self, dataset, self.params(dataset), self.subsamples, self.fraction)
-
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
+        readoffs = grown["subsamples"]
         table = StabilityTable(self.top_k, self.select_k)
         features = []
         for measure in self.measures:
@@ -44,4 +41,4 @@ class Subsample(SubsampleDesign):
             features.append(
                 measure_features(dataset, measure, matrix[1:], self.select_k, score=matrix[0])
             )
-        return build_summary(self.kind, dataset, table, features, readoffs)
+        return build_summary(self, dataset, table, features, readoffs)

@@ -11,24 +11,24 @@ from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import Notice
 from vimstab.studies.plan import Readoff
-from vimstab.studies.result import OutOfBag, Result, Summary
+from vimstab.studies.result import OutOfBag, Summary
+from vimstab.studies.spec import StudySpec
 from vimstab.studies.summaries.feature_table import join_measures
 from vimstab.studies.summaries.stability_table import StabilityTable
 
 
 def build_summary(
-    kind: str,
+    spec: StudySpec,
     dataset: Dataset,
     table: StabilityTable,
     features: Iterable[pl.DataFrame],
     scores: Sequence[Readoff],
-    result_type: type[Result] = Result,
     warnings: Sequence[Notice] = (),
     **fields: Any,
 ) -> Summary:
     """`features` holds each measure's rows; `fields` are the result's other fields."""
-    result = result_type(
-        kind=kind,
+    result = spec.result_type(
+        kind=spec.kind,
         warnings=[*dataset_notices(dataset), *table.warnings, *warnings],
         stability=table.rows,
         contrasts=table.contrasts,

@@ -11,7 +11,7 @@ from vimstab.agreement.forecast.curves import Band, forecast, size_reaching
 from vimstab.agreement.forecast.true_scores import Pilot
 from vimstab.agreement.indices import INDICES
 from vimstab.datasets.dataset import Dataset
-from vimstab.forest import MAX_TREES, Measure, Scores
+from vimstab.forest import MAX_TREES, MEASURES, Measure, Scores
 from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
 
 #: The forest sizes of Wang 2016.
@@ -77,13 +77,15 @@ def forecast_runs(
     runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int, dataset: Dataset
 ) -> dict[str, Band]:
     """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
-    pilot = _pool(runs, "mda" if measure in ("mda_scaled", "mda_per_use") else measure)
+    facts = MEASURES[measure]
+    pilot = _pool(runs, facts.tally)
     # A mean over a few uses is nowhere near normal, and such features crowd the top.
-    if not sizes or (measure == "mda_per_use" and pilot.sparse):
+    if not sizes or (facts.average == "per_use" and pilot.sparse):
         return {}
-    if measure == "mda_per_use":
+    if facts.average == "per_use":
         pilot = _per_use(pilot)
-    return forecast(pilot._replace(scaled=measure == "mda_scaled"), sizes, top_k, dataset)
+    scaled = facts.average == "standard_errors"
+    return forecast(pilot._replace(scaled=scaled), sizes, top_k, dataset)
 
 
 def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:

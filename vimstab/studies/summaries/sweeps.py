@@ -46,4 +46,4 @@ def summarise_grid(
         paired = within_settings(len(values), spec.runs, leave_out)
         table.contrast(within._replace(pairing=paired), between)
         features.append(measure_features(dataset, measure, matrix[ranked_over], spec.select_k))
-    return build_summary(spec.kind, dataset, table, features, readoffs)
+    return build_summary(spec, dataset, table, features, readoffs)

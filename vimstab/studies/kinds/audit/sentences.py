@@ -1,16 +1,9 @@
 """An audit's findings in plain words."""
 
+from vimstab.forest import MEASURES
 from vimstab.studies.kinds.audit.verdict import Findings
 from vimstab.wording import counted
 
-MEASURE_NAMES = {
-    "mda": "MDA",
-    "mda_scaled": "scaled MDA",
-    "mdg": "MDG",
-    "mda_per_use": "MDA per use",
-    "mda_conditional": "conditional MDA",
-    "air": "AIR",
-}
 _NAMES_SHOWN = 10
 _CAUSES = {
     "many_levels": "many distinct values",
@@ -49,14 +42,14 @@ def _prediction(found: Findings) -> str:
 
 
 def _measure(found: Findings) -> str:
-    name = MEASURE_NAMES[found.measure]
+    name = MEASURES[found.measure].name
     if found.measure in found.biased_measures:
         return (
             f"Rank by {name}, with care: even it favours some of these features whatever the "
             "labels, so go by the q-values and not by the scores alone."
         )
     if found.biased_measures:
-        biased = " and ".join(MEASURE_NAMES[measure] for measure in found.biased_measures)
+        biased = " and ".join(MEASURES[measure].name for measure in found.biased_measures)
         return f"Rank by {name}: {biased} would favour some of these features whatever the labels."
     return f"Rank by {name}: no measure shows a bias here, and it is steadiest between subsamples."
 
@@ -100,7 +93,7 @@ def _spurious(found: Findings) -> list[str]:
             if any(cause in one.likely_causes for one in ones)
         ]
         said.append(
-            f"Stable but spurious under {MEASURE_NAMES[measure]}, ranking high with shuffled "
+            f"Stable but spurious under {MEASURES[measure].name}, ranking high with shuffled "
             f"labels too: {_named([one.feature for one in ones])}."
             + (f" The likely cause is {' or '.join(causes)}." if causes else "")
         )

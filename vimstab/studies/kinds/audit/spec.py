@@ -30,16 +30,14 @@ from vimstab.studies.kinds.audit.verdict import (
     judge_prediction,
     rules,
 )
-from vimstab.studies.plan import PlannedForest, Readoff, RoundState
+from vimstab.studies.plan import Grown, Readoff, RoundState
 from vimstab.studies.result import Result, StabilityRow, Summary
 from vimstab.studies.spec import (
     MAX_REPEATS,
-    Batch,
     ForestSpec,
+    Groups,
     Ntree,
     StudySpec,
-    Workload,
-    pair_count,
 )
 from vimstab.studies.summaries.building import build_summary, out_of_bag
 from vimstab.studies.summaries.feature_table import measure_features, score_matrix
@@ -67,6 +65,8 @@ class AuditForest(ForestSpec):
 
 class Audit(StudySpec):
     """Which features can be trusted, and what would mend the rest. Nothing needs tuning."""
+
+    result_type = AuditResult
 
     kind: Literal["audit"] = "audit"
     forest: AuditForest = AuditForest()
@@ -133,33 +133,19 @@ class Audit(StudySpec):
             "null pooled over features whose shuffled scores are alike."
         )
 
-    def workload(self, dataset: Dataset) -> Workload:
-        with_oob = self.params(dataset, "oob")
-        batches = [
-            Batch(self.runs, with_oob, self._sizes),
-            Batch(self.subsamples + 1, self.params(dataset), (self._ntree,)),
-            Batch(self.shuffles, with_oob, (self._shuffle_ntree,)),
-        ]
-        pairs = pair_count(self.runs) * len(self._sizes) + pair_count(self.subsamples + 1)
-        return Workload(batches, pairs + pair_count(self.shuffles))
-
-    def plan(self, dataset: Dataset, state: RoundState | None = None) -> list[PlannedForest]:
+    def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
         with_oob, fraction = self.params(dataset, "oob"), cast(float, self.fraction)
-        return [
-            *self.plan_runs(partial(prepare, dataset), with_oob, {}, read_at=self._sizes),
-            *plan_subsamples(self, dataset, self.params(dataset), self.subsamples, fraction),
-            *plan_shuffles(self, dataset, with_oob, self.shuffles, self._shuffle_ntree),
-        ]
-
-    def summarise(
-        self, dataset: Dataset, state: RoundState | None, readoffs: Sequence[Readoff]
-    ) -> Summary:
-        steps = len(self._sizes)
-        runs = {
-            size: readoffs[at : self.runs * steps : steps] for at, size in enumerate(self._sizes)
+        return {
+            "runs": self.plan_runs(partial(prepare, dataset), with_oob, {}, read_at=self._sizes),
+            "subsamples": plan_subsamples(
+                self, dataset, self.params(dataset), self.subsamples, fraction
+            ),
+            "shuffles": plan_shuffles(self, dataset, with_oob, self.shuffles, self._shuffle_ntree),
         }
-        subsamples = readoffs[self.runs * steps : -self.shuffles]
-        shuffles = readoffs[-self.shuffles :]
+
+    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
+        runs = {size: grown.at("runs", size) for size in self._sizes}
+        subsamples, shuffles = grown["subsamples"], grown["shuffles"]
         oob = out_of_bag(dataset, runs[self._ntree])
         prediction = judge_prediction(dataset, oob.error, runs[self._shuffle_ntree][0], shuffles)
         table = StabilityTable(self.top_k, self.select_k)
@@ -173,12 +159,11 @@ class Audit(StudySpec):
         found = find(evidence, prediction, trees_needed, self.target)
         features = [one.features for one in evidence]
         return build_summary(
-            self.kind,
+            self,
             dataset,
             table,
             features,
-            readoffs,
-            AuditResult,
+            grown.all(),
             oob=oob,
             forecast=forecast,
             trees_needed=trees_needed,
@@ -196,7 +181,7 @@ class Audit(StudySpec):
         measure: Measure,
         table: StabilityTable,
         prediction: Prediction,
-        runs: dict[int, Sequence[Readoff]],
+        runs: dict[int, list[Readoff]],
         subsamples: Sequence[Readoff],
         shuffles: Sequence[Readoff],
     ) -> Evidence:

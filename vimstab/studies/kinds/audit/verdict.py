@@ -11,6 +11,7 @@ from pydantic import Field
 from vimstab.agreement.significance.bias_causes import Cause
 from vimstab.agreement.significance.p_values import p_values
 from vimstab.datasets.dataset import Dataset
+from vimstab.forest import Measure
 from vimstab.studies.designs.shuffles import LEVEL, STEADY, flagged
 from vimstab.studies.plan import Readoff
 from vimstab.studies.result import Record, StabilityRow, TreesNeeded
@@ -39,15 +40,15 @@ class Prediction(Record):
 
 class Spurious(Record):
     feature: str
-    measure: str
+    measure: Measure
     likely_causes: list[Cause]
 
 
 class Findings(Record):
     predicts: bool | None = Field(description="Better than the commonest class, or the mean.")
     prediction: Prediction
-    measure: str = Field(description="The measure that suits the data; the rest refers to it.")
-    biased_measures: list[str]
+    measure: Measure = Field(description="The measure that suits the data; the rest refers to it.")
+    biased_measures: list[Measure]
     trusted: list[str] = Field(description="Best first.")
     trusted_blocks: list[list[str]] = Field(description="Correlated features that trade places.")
     leads: list[str] = Field(description="Trusted by another measure, and not by this one.")
@@ -72,7 +73,7 @@ class Verdict(Findings):
 class Evidence(NamedTuple):
     """What an audit has learnt of one measure."""
 
-    measure: str
+    measure: Measure
     #: Its rows of the features table.
     features: pl.DataFrame
     trusted_blocks: list[list[str]]

@@ -1,0 +1,81 @@
+"""What is predicted. Whatever differs between kinds of label is a method here."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+Task = Literal["classification", "regression"]
+
+_MOST_BANDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    #: One for each sample: an int32 position in `classes`, or else a float64.
+    values: np.ndarray
+    #: Empty unless the label names classes.
+    classes: tuple[str, ...] = ()
+
+    task: ClassVar[Task]
+    default_nodesize: ClassVar[int]
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The labels of `rows`, in that order. A shuffle is a permutation of the rows."""
+        return replace(self, values=self.values[rows])
+
+    def codes(self) -> np.ndarray:
+        """Whole numbers, equal for samples of equal label."""
+        return np.unique(self.values, return_inverse=True)[1]
+
+    @abstractmethod
+    def default_mtry(self, n_features: int) -> int: ...
+
+    @abstractmethod
+    def strata(self, subjects: np.ndarray) -> np.ndarray:
+        """Each subject's stratum, from 0. Folds and subsamples keep the strata's shares."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What follows "so many samples" in a methods paragraph."""
+
+
+class Classes(Outcome):
+    task = "classification"
+    default_nodesize = 1
+
+    def default_mtry(self, n_features: int) -> int:
+        return math.isqrt(n_features)
+
+    def strata(self, subjects: np.ndarray) -> np.ndarray:
+        """A subject with several classes stands for the rarest, which most needs spreading."""
+        rarity = np.argsort(np.argsort(np.bincount(self.values), kind="stable"))
+        strata = np.full(subjects.max() + 1, len(rarity))
+        np.minimum.at(strata, subjects, rarity[self.values])
+        return np.unique(strata, return_inverse=True)[1]
+
+    def describe(self) -> str:
+        return f"in {len(self.classes)} classes"
+
+
+class Numbers(Outcome):
+    task = "regression"
+    default_nodesize = 5
+
+    def default_mtry(self, n_features: int) -> int:
+        return max(n_features // 3, 1)
+
+    def strata(self, subjects: np.ndarray) -> np.ndarray:
+        means = np.bincount(subjects, self.values) / np.bincount(subjects)
+        bands = min(max(len(means) // 10, 1), _MOST_BANDS)
+        return np.argsort(np.argsort(means, kind="stable")) * bands // len(means)
+
+    def describe(self) -> str:
+        return "with a numeric outcome"
+
+
+def outcome_of(y: np.ndarray, classes: tuple[str, ...]) -> Outcome:
+    """Positions in `classes` or, given none, numbers."""
+    return Classes(np.array(y, np.int32), classes) if classes else Numbers(np.array(y, np.float64))
