@@ -30,6 +30,8 @@ class Dataset:
     design: Design = field(default_factory=Design)
     #: The JSON spec of the simulation that made this dataset, if one did.
     simulation: Mapping[str, Any] | None = None
+    #: Names for readers, such as gene symbols, by position, where they differ from `features`.
+    display_names: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def y(self) -> np.ndarray:
@@ -64,6 +66,7 @@ def build_dataset(
     classes: Sequence[str],
     *,
     levels: Mapping[int, tuple[str, ...]] | None = None,
+    events: np.ndarray | None = None,
     groups: np.ndarray | None = None,
     keep_order: bool = False,
 ) -> Dataset:
@@ -92,7 +95,7 @@ def build_dataset(
         columns=columns,
         levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
         source_positions=order,
-        outcome=outcome_of(y, tuple(classes)),
+        outcome=outcome_of(y, tuple(classes), events),
         design=Design(None if groups is None else np.array(groups, np.int32)),
     )
 

@@ -2,12 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "survival"]
 
 _MOST_BANDS = 10
 
@@ -76,6 +76,36 @@ class Numbers(Outcome):
         return "with a numeric outcome"
 
 
-def outcome_of(y: np.ndarray, classes: tuple[str, ...]) -> Outcome:
-    """Positions in `classes` or, given none, numbers."""
+@dataclass(frozen=True, eq=False)
+class Survival(Outcome):
+    """`values` are follow-up times, each ended by the event or by censoring."""
+
+    #: bool: whether each time ended in the event.
+    events: np.ndarray = field(kw_only=True)
+
+    task = "survival"
+    default_nodesize = 3
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows], events=self.events[rows])
+
+    def codes(self) -> np.ndarray:
+        return np.unique(2 * super().codes() + self.events, return_inverse=True)[1]
+
+    def default_mtry(self, n_features: int) -> int:
+        return math.isqrt(n_features - 1) + 1
+
+    def strata(self, subjects: np.ndarray) -> np.ndarray:
+        return np.unique(np.bincount(subjects, self.events) > 0, return_inverse=True)[1]
+
+    def describe(self) -> str:
+        return f"with a follow-up time, which ended in the event for {self.events.sum():,}"
+
+
+def outcome_of(
+    y: np.ndarray, classes: tuple[str, ...], events: np.ndarray | None = None
+) -> Outcome:
+    """Positions in `classes`, times with their `events`, or else numbers."""
+    if events is not None:
+        return Survival(np.array(y, np.float64), events=np.array(events, bool))
     return Classes(np.array(y, np.int32), classes) if classes else Numbers(np.array(y, np.float64))

@@ -83,6 +83,17 @@ class StudySpec(BaseModel):
     def _each_once(cls, measures: list[Measure]) -> list[Measure]:
         return list(dict.fromkeys(measures))
 
+    def study_data(self, dataset: Dataset, second: Dataset | None = None) -> Dataset:
+        """The data that every other method takes, with `dataset`'s features in their places.
+
+        `second` is the dataset that `second_dataset_id` names.
+        """
+        return dataset
+
+    @property
+    def second_dataset_id(self) -> str | None:
+        return None
+
     def resolve(self, dataset: Dataset) -> Self:
         """The spec with nothing left open, or InputError if it cannot work on this dataset."""
         params = self.params(dataset)
