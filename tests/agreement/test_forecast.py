@@ -62,13 +62,13 @@ def test_most_of_a_pilots_luck_among_near_equal_features_is_taken_out():
 @pytest.mark.parametrize("p", [25, 1500])
 def test_larger_forests_land_within_the_forecasts_interval(p):
     data = genes(p=p, real=p // 5, effect=1.0)
-    pilot = study(data, "intrinsic", runs=4).result
-    later = study(data, "intrinsic", seed=2, forest={"ntree": 5000}).result
+    pilots = [study(data, "intrinsic", seed=seed, runs=4).result for seed in (1, 3, 4)]
+    later = study(data, "intrinsic", seed=2, runs=20, forest={"ntree": 5000}).result
     for measure in ("mda", "mda_scaled", "mdg"):
         expected = index_row(later.stability, measure).mean
-        found = index_row(pilot.forecast, measure, ntree=5000)
-        assert found.ci[0] <= expected <= found.ci[1]
-        assert p < 100 or found.mean == pytest.approx(expected, abs=0.04)
+        found = [index_row(pilot.forecast, measure, ntree=5000) for pilot in pilots]
+        assert all(row.ci[0] <= expected <= row.ci[1] for row in found)
+        assert np.mean([abs(row.mean - expected) for row in found]) < 0.04
 
 
 def test_forecasts_rise_over_the_larger_sizes_of_the_grid_and_repeat_exactly():

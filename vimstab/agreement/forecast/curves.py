@@ -1,8 +1,8 @@
 """The stability of larger forests, forecast from a pilot with no more trees grown.
 
 Given the data, trees are independent, so a forest's score is its true score plus noise of the
-per-tree variance over the number of trees. Sets of true scores ("worlds") are drawn from the
-pilot's posterior, forests are simulated in each, and the indices are taken between them.
+per-tree variance over the number of trees. Sets of true scores are drawn from their
+posterior, forests are simulated from each draw, and the indices are taken between them.
 """
 
 from collections.abc import Sequence
@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.agreement.feature_correlation import first_twins
-from vimstab.agreement.forecast.true_scores import Pilot, World, worlds_of
+from vimstab.agreement.forecast.true_scores import Pilot, TrueScores, score_posterior
 from vimstab.agreement.indices import INDICES
 from vimstab.datasets.dataset import Dataset
 from vimstab.jit import kernel
 
-_FORESTS_PER_WORLD = 4
-#: Features simulated for each place in the top list: so many leaders, and as many outsiders.
-_CONTENDERS_PER_PLACE = 7
-#: The half-width of a 95% interval, in standard deviations between worlds. It is above Student's
-#: 2.1 because the worlds all take the fitted trends as known.
+_FORESTS_PER_DRAW = 4
+#: Features simulated for each place in the top list: so many from the top, and as many others.
+_SIMULATED_PER_PLACE = 7
+#: The half-width of a 95% interval, in standard deviations between draws. It is above Student's
+#: 2.1 because the draws all take the fitted trends as known.
 _HALF_WIDTH = 2.6
 
 
@@ -40,21 +40,21 @@ def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int, dataset: Dataset) -
     depth = min(top_k, n_features)
     # A fixed seed: the forecast is a function of the pilot alone.
     rng = np.random.default_rng(0)
-    by_world = np.array(
+    by_draw = np.array(
         [
             _simulate(
-                world,
+                truth,
                 pilot.lasting_variance,
                 pilot.scaled,
-                rng.standard_normal((_FORESTS_PER_WORLD, 2, len(world.rate))),
+                rng.standard_normal((_FORESTS_PER_DRAW, 2, len(truth.rate))),
                 np.array(sizes),
                 depth,
                 n_features,
             )
-            for world in _draw_worlds(pilot, dataset, depth, rng)
+            for truth in _draw_true_scores(pilot, dataset, depth, rng)
         ]
     )
-    mean, margin = by_world.mean(axis=0), _HALF_WIDTH * by_world.std(axis=0, ddof=1)
+    mean, margin = by_draw.mean(axis=0), _HALF_WIDTH * by_draw.std(axis=0, ddof=1)
     bands = {}
     for at, index in enumerate(INDICES):
         limits = {"mard": (0, 2), "jaccard": (0, 1)}.get(index, (-1, 1))
@@ -76,28 +76,28 @@ def size_reaching(sizes: Sequence[int], values: np.ndarray, target: float) -> fl
     return float(sizes[at] * (sizes[at + 1] / sizes[at]) ** share)
 
 
-def _draw_worlds(
+def _draw_true_scores(
     pilot: Pilot, dataset: Dataset, depth: int, rng: np.random.Generator
-) -> list[World]:
-    """Worlds of the features that could reach the top.
+) -> list[TrueScores]:
+    """Posterior draws of the features that could reach the top.
 
-    The unpromising features are so many and so alike that one draw of them serves every world.
+    The features that score low are so many and so alike that they are drawn only once.
     """
-    worlds = worlds_of(pilot)
+    fitted = score_posterior(pilot)
     count = int(np.clip(1600 // depth, 6, 64))
-    contenders = _CONTENDERS_PER_PLACE * max(depth, 40)
-    order = np.argsort(-worlds.promise, kind="stable")
-    crowd = np.array(worlds.draw(order[contenders:], rng))
-    outsiders = crowd[:, np.argsort(-crowd[0] * crowd[1], kind="stable")[:contenders]]
-    leaders = np.sort(order[:contenders])
+    simulated = _SIMULATED_PER_PLACE * max(depth, 40)
+    order = np.argsort(-fitted.expected_score, kind="stable")
+    rest = np.array(fitted.draw(order[simulated:], rng))
+    others = rest[:, np.argsort(-rest[0] * rest[1], kind="stable")[:simulated]]
+    leaders = np.sort(order[:simulated])
     twins = first_twins(dataset, leaders)
-    drawn = np.split(np.array(worlds.draw(np.tile(leaders, count), rng)), count, axis=1)
-    return [World(*np.ascontiguousarray(np.hstack([one[:, twins], outsiders]))) for one in drawn]
+    drawn = np.split(np.array(fitted.draw(np.tile(leaders, count), rng)), count, axis=1)
+    return [TrueScores(*np.ascontiguousarray(np.hstack([one[:, twins], others]))) for one in drawn]
 
 
 @kernel
 def _simulate(
-    world: World,
+    truth: TrueScores,
     lasting_variance: float,
     scaled: bool,
     noise: np.ndarray,
@@ -106,15 +106,15 @@ def _simulate(
     n_features: int,
 ) -> np.ndarray:
     """Sizes × indices. Every size uses the same normal deviates, which keeps the curves smooth."""
-    forests, _, contenders = noise.shape
-    scores = np.empty((forests, contenders))
-    places = np.empty((forests, contenders), np.int64)
+    forests, _, simulated = noise.shape
+    scores = np.empty((forests, simulated))
+    places = np.empty((forests, simulated), np.int64)
     tops = np.empty((forests, depth), np.int64)
     tops[:] = np.arange(depth)
     indices = np.zeros((len(sizes), 4))
     for at in range(len(sizes) - 1, -1, -1):
         for forest in range(forests):
-            _score(world, lasting_variance, scaled, noise[forest], sizes[at], scores[forest])
+            _score(truth, lasting_variance, scaled, noise[forest], sizes[at], scores[forest])
             _update_top(scores[forest], tops[forest], places[forest])
             for other in range(forest):
                 _add_indices(scores, places, tops, forest, other, n_features, indices[at])
@@ -123,7 +123,7 @@ def _simulate(
 
 @kernel
 def _score(
-    world: World,
+    truth: TrueScores,
     lasting_variance: float,
     scaled: bool,
     noise: np.ndarray,
@@ -131,13 +131,13 @@ def _score(
     scores: np.ndarray,
 ) -> None:
     """One forest's scores, up to a common factor, from two normal deviates a feature."""
-    rate, gain, scatter = world
+    rate, gain, scatter = truth
     for_uses, for_gain = noise[0], noise[1]
     for one in range(len(scores)):
-        expected, idle, deviate = ntree * rate[one], 1 - rate[one], for_uses[one]
+        expected, unused, deviate = ntree * rate[one], 1 - rate[one], for_uses[one]
         # A binomial, by Cornish and Fisher's expansion; never 0, so that scores do not tie.
-        skew = (deviate**2 - 1) * (idle - rate[one]) * min(ntree * idle, 1) / 6
-        uses = min(max(expected + deviate * np.sqrt(expected * idle) + skew, 0.01), ntree)
+        skew = (deviate**2 - 1) * (unused - rate[one]) * min(ntree * unused, 1) / 6
+        uses = min(max(expected + deviate * np.sqrt(expected * unused) + skew, 0.01), ntree)
         variance = uses * scatter[one] + lasting_variance * ntree**2
         total = uses * gain[one] + for_gain[one] * np.sqrt(variance)
         if scaled:

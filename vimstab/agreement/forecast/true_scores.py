@@ -1,4 +1,4 @@
-"""Worlds that could have produced a pilot forest: each feature's distribution over trees."""
+"""Draws the features' true scores from their posterior, given a pilot forest."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Pilot(NamedTuple):
         return self.uses is not None and bool(np.median(self.uses) < _MANY_USES)
 
 
-class World(NamedTuple):
+class TrueScores(NamedTuple):
     """For some features: the share of trees that use each, and the mean and variance per use."""
 
     rate: np.ndarray
@@ -40,7 +40,7 @@ class World(NamedTuple):
     scatter: np.ndarray
 
 
-class SparseWorlds:
+class RateAndGainPosterior:
     """For wide data, where most features were used by a handful of trees.
 
     A score is a rate of use times a gain per use. Uses are binomial, so rates can be deconvolved
@@ -84,7 +84,7 @@ class SparseWorlds:
         error = np.sqrt(2 * bins.sum(chance**2)) / bins.sum(uses)
         self._between = np.maximum(excess, error)
         self._rates, self._uses, self._total = rates, uses, total
-        self.promise = np.exp(log_rate) * self._gains(slice(None), log_rate)[0]
+        self.expected_score = np.exp(log_rate) * self._gains(slice(None), log_rate)[0]
 
     def _gains(
         self, features: np.ndarray | slice, log_rate: np.ndarray
@@ -101,14 +101,14 @@ class SparseWorlds:
         mean = prior + np.where(uses > 0, weight, 0) * (self._total[features] - uses * prior)
         return mean, between * np.maximum(1 - weight * uses, 0), scatter
 
-    def draw(self, features: np.ndarray, rng: np.random.Generator) -> World:
+    def draw(self, features: np.ndarray, rng: np.random.Generator) -> TrueScores:
         rate = np.clip(self._rates.draw(features, rng), 1e-12, 1)
-        expected, doubt, scatter = self._gains(features, np.log(rate))
-        gain = expected + np.sqrt(doubt) * rng.standard_normal(len(features))
-        return World(rate, gain, scatter)
+        expected, gain_variance, scatter = self._gains(features, np.log(rate))
+        gain = expected + np.sqrt(gain_variance) * rng.standard_normal(len(features))
+        return TrueScores(rate, gain, scatter)
 
 
-class DenseWorlds:
+class NormalPosterior:
     """For scores that are near normal, which are deconvolved as they stand."""
 
     def __init__(self, pilot: Pilot) -> None:
@@ -125,12 +125,12 @@ class DenseWorlds:
         self._means = posterior(
             pilot.mean, self._knots, noise, self._spread, limits, _SCORE_SMOOTHNESS
         )
-        self.promise = pilot.mean
+        self.expected_score = pilot.mean
 
-    def draw(self, features: np.ndarray, rng: np.random.Generator) -> World:
+    def draw(self, features: np.ndarray, rng: np.random.Generator) -> TrueScores:
         mean = self._means.draw(features, rng)
         variance = np.interp(mean, self._knots, self._variance) * self._spread[features]
-        return World(np.ones(len(mean)), mean, variance)
+        return TrueScores(np.ones(len(mean)), mean, variance)
 
 
 class _Bins:
@@ -148,8 +148,8 @@ class _Bins:
         return self.sum(above) / self.sum(below)
 
 
-def worlds_of(pilot: Pilot) -> SparseWorlds | DenseWorlds:
+def score_posterior(pilot: Pilot) -> RateAndGainPosterior | NormalPosterior:
     """Some feature's variance must be positive."""
     if pilot.uses is not None and pilot.sparse:
-        return SparseWorlds(pilot, pilot.uses)
-    return DenseWorlds(pilot)
+        return RateAndGainPosterior(pilot, pilot.uses)
+    return NormalPosterior(pilot)
