@@ -1,0 +1,1 @@
+"""Whether a shortlist would come back in a new cohort, and how many samples that takes."""

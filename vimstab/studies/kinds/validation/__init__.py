@@ -1,0 +1,1 @@
+"""What one cohort found, tried on another."""
