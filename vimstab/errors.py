@@ -6,6 +6,11 @@ from dataclasses import dataclass
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the mend."""
 
+    def __init__(self, message: str = "", option: str | None = None) -> None:
+        super().__init__(message)
+        #: The option that would settle it, if one would.
+        self.option = option
+
 
 class TooLargeError(InputError):
     """Input past a stated limit."""

@@ -10,11 +10,16 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
 
 
-def listed(texts: Iterable[str], most: int = 10) -> str:
+def first_few(texts: Iterable[str], most: int = 10, separator: str = ", ") -> str:
+    """As in "a, b and 3 more"."""
     remaining = iter(texts)
-    shown = ", ".join(quoted(text) for text in islice(remaining, most))
+    shown = separator.join(islice(remaining, most))
     more = sum(1 for _ in remaining)
     return f"{shown} and {more:,} more" if more else shown
+
+
+def listed(texts: Iterable[str], most: int = 10) -> str:
+    return first_few(map(quoted, texts), most)
 
 
 def counted(count: int, noun: str) -> str:
