@@ -1,10 +1,13 @@
 """Pages for a browser: the lab's studies, and the API's documentation. They fetch from us alone."""
 
+import re
+from http import HTTPStatus
 from pathlib import Path
 
 import fastapi_offline
 from fastapi import APIRouter
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
+from jinja2 import Environment, FileSystemLoader
 
 import vimstab.report
 from vimstab.service.errors import NotFoundError
@@ -12,6 +15,7 @@ from vimstab.service.errors import NotFoundError
 router = APIRouter(include_in_schema=False)
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_JINJA = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
 _SWAGGER_UI = Path(fastapi_offline.__file__).parent / "static"
 _ASSETS = {
     path.name: path
@@ -48,6 +52,22 @@ async def asset(name: str) -> FileResponse:
     if name not in _ASSETS:
         raise NotFoundError("There is no such file.")
     return _file(_ASSETS[name])
+
+
+def error_page(status: int, detail: str, path: str) -> HTMLResponse:
+    """A problem at `path`, for a person in a browser, with a way on."""
+    # Relative, since a proxy may serve us under a prefix.
+    home = "../" * (path.count("/") - 1) or "./"
+    study = re.fullmatch(r"/v1/studies/(\w+)/.+", path)
+    page = _JINJA.get_template("error.html").render(
+        status=status,
+        title=HTTPStatus(status).phrase,
+        detail=detail,
+        home=home,
+        wanted=path.removeprefix("/"),
+        study_id=study[1] if study and status == HTTPStatus.CONFLICT else None,
+    )
+    return HTMLResponse(page, status, _HEADERS)
 
 
 def _file(path: Path) -> FileResponse:

@@ -4,10 +4,11 @@ import time
 from datetime import UTC, datetime
 
 from vimstab.datasets.dataset import Dataset
-from vimstab.report.provenance import describe_dataset, versions
-from vimstab.report.study import FinishedStudy, Json, ScoreBlock
+from vimstab.report.provenance import DatasetDescription, Provenance, describe_dataset, versions
+from vimstab.report.study import FinishedStudy, ScoreBlock
 from vimstab.studies.runner import OnProgress, run
 from vimstab.studies.spec import StudySpec
+from vimstab.studies.stored import Documents, Json
 
 
 def run_locally(
@@ -16,29 +17,42 @@ def run_locally(
     n_jobs: int = 1,
     on_progress: OnProgress | None = None,
     origin: Json | None = None,
+    second: Dataset | None = None,
+    second_origin: Json | None = None,
 ) -> FinishedStudy:
-    """Run a resolved spec. `origin` is a file's `name`, `sha256`, `reading` and `warnings`."""
+    """Resolve a spec and run it.
+
+    `origin` is a file's `name`, `sha256`, `reading` and `warnings`; `second` is a validation's
+    second dataset.
+    """
     started, cpu_started = datetime.now(UTC), time.process_time()
-    summary = run(dataset, spec, n_jobs, on_progress)
-    description = (origin or {}) | describe_dataset(dataset)
-    resolved = spec.model_dump(mode="json")
+    data = spec.study_data(dataset, second)
+    spec = spec.resolve(data)
+    summary = run(data, spec, n_jobs, on_progress)
+    documents = Documents(spec.model_dump(mode="json"), summary.result.model_dump(mode="json"))
+    provenance = Provenance(
+        dataset=_describe(dataset, origin),
+        spec=documents.spec,
+        seed=spec.seed,
+        versions=versions(),
+        started_at=started,
+        finished_at=datetime.now(UTC),
+        cpu_seconds=time.process_time() - cpu_started,
+    )
+    if second is not None:
+        provenance.second_dataset = _describe(second, second_origin)
     return FinishedStudy(
-        spec=resolved,
-        result=summary.result.model_dump(mode="json"),
-        provenance={
-            "dataset": description,
-            "spec": resolved,
-            "seed": spec.seed,
-            "versions": versions(),
-            "started_at": started.isoformat(),
-            "finished_at": datetime.now(UTC).isoformat(),
-            "cpu_seconds": time.process_time() - cpu_started,
-        },
+        documents=documents,
+        provenance=provenance,
         features=summary.features,
         pairs=summary.pairs,
-        dataset=description,
         load_dataset=lambda: dataset,
+        load_second=None if second is None else lambda: second,
         score_blocks=lambda: (
             ScoreBlock(kept.forest.setting, kept.forest.run, kept.scores) for kept in summary.scores
         ),
     )
+
+
+def _describe(dataset: Dataset, origin: Json | None) -> DatasetDescription:
+    return DatasetDescription.model_validate((origin or {}) | describe_dataset(dataset))

@@ -134,10 +134,10 @@ class Study(Mapping[str, Any]):
 
     def __init__(self, finished: "FinishedStudy") -> None:
         self._finished = finished
-        self.result: dict[str, Any] = finished.result
+        self.result: dict[str, Any] = finished.documents.result
         #: With the seed and every default filled in.
-        self.spec: dict[str, Any] = finished.spec
-        self.provenance: dict[str, Any] = finished.provenance
+        self.spec: dict[str, Any] = finished.documents.spec
+        self.provenance: dict[str, Any] = finished.provenance.as_json()
         #: A row for each feature and measure, best first.
         self.features: pl.DataFrame = finished.features
         self.pairs: pl.DataFrame = finished.pairs
@@ -180,7 +180,7 @@ def run_study(
     dataset = dataset_from_arrays(
         X, y, task=task, groups=groups, categorical=categorical, label_case=label_case
     )
-    return Study(run_locally(dataset, parsed.resolve(dataset), _threads(n_jobs)))
+    return Study(run_locally(dataset, parsed, _threads(n_jobs)))
 
 
 def _whole_number(name: str, value: Any, least: int, most: int) -> int:

@@ -12,6 +12,7 @@ from vimstab.in_process import run_locally
 from vimstab.report.provenance import describe_dataset
 from vimstab.studies.correlation import CorrelatedStudy, correlate
 from vimstab.studies.kinds import KINDS, parse_spec
+from vimstab.studies.stored import Documents
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 AWKWARD_NAMES = [
@@ -45,9 +46,7 @@ def make_dataset(names=AWKWARD_NAMES, samples=60, classes=("<b>ill</b>", "=well"
 
 
 def make_study(dataset, name="study.csv", **spec):
-    return run_locally(
-        dataset, parse_spec({"seed": 1} | spec).resolve(dataset), origin={"name": name}
-    )
+    return run_locally(dataset, parse_spec({"seed": 1} | spec), origin={"name": name})
 
 
 @cache
@@ -67,14 +66,18 @@ def _correlations():
         sizes = describe_dataset(dataset)
         identity = str(width), str(width), f"{MARKUP} {width}"
         shape = sizes["n_features"], sizes["n_samples"], 2
-        members.append(CorrelatedStudy(*identity, *shape, study.spec, study.result))
+        members.append(
+            CorrelatedStudy(*identity, *shape, study.documents.spec, study.documents.result)
+        )
     return replace(
         study,
-        spec={"kind": "correlations", "study_ids": [member.study_id for member in members]},
-        result=correlate(members).model_dump(mode="json"),
+        documents=Documents(
+            {"kind": "correlations", "study_ids": [member.study_id for member in members]},
+            correlate(members).model_dump(mode="json"),
+        ),
+        provenance=study.provenance.model_copy(update={"dataset": None, "seed": None}),
         features=pl.DataFrame(),
         pairs=pl.DataFrame(),
-        dataset=None,
         load_dataset=None,
         score_blocks=tuple,
     )

@@ -25,7 +25,7 @@ def zipped(tmp_path_factory):
         SourceFile("result.json", lambda: [b"id,class\n"]),
     ]
     path = tmp_path_factory.mktemp("crate") / "study.zip"
-    path.write_bytes(b"".join(archive(replace(small_study("intrinsic"), files=files, id="s1"))))
+    path.write_bytes(b"".join(archive(replace(small_study("intrinsic"), files=files))))
     return path
 
 

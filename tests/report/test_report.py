@@ -12,13 +12,15 @@ from hypothesis import strategies as st
 
 from tests.report.studies import EVERY_KIND, MARKUP, make_dataset, make_study, small_study
 from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.in_process import run_locally
 from vimstab.report import display as words
 from vimstab.report.figures import draw_all, plots
 from vimstab.report.figures.canvas import render
 from vimstab.report.methods import methods
 from vimstab.report.page import report_html
-from vimstab.report.selection import ranking, where
+from vimstab.report.selection import ranking
 from vimstab.report.verdict import verdict
+from vimstab.studies.kinds import parse_spec
 
 OWN_FIGURES = {
     "audit": {"shuffled-labels", "forecast", "sources", "subsample-ranks"},
@@ -105,8 +107,12 @@ def test_the_rank_figure_plots_each_features_own_median():
 
 def test_the_sweep_figure_plots_the_results_means():
     study = small_study("ntree_sweep")
-    rows = where(study.result["stability"], source="intrinsic", measure="mda", index="kuncheva")
-    expected = [[row["setting"]["ntree"], row["mean"]] for row in rows if row["setting"]]
+    rows = [
+        r
+        for r in study.result.stability
+        if (r.source, r.measure, r.index) == ("intrinsic", "mda", "kuncheva")
+    ]
+    expected = [[row.setting["ntree"], row.mean] for row in rows if row.setting]
     assert painted(study, "stability-by-ntree").axes[0].lines[0].get_xydata().tolist() == expected
 
 
@@ -156,18 +162,22 @@ def test_awkward_studies_get_a_whole_report(dataset, spec):
 
 def test_an_audits_own_verdict_is_given_word_for_word():
     study = small_study("audit")
-    assert verdict(study) == study.result["verdict"]["sentences"]
+    assert verdict(study) == study.result.verdict.sentences
 
 
 @pytest.mark.parametrize("condemned", [True, False])
 def test_figure_and_table_call_a_feature_spurious_only_if_the_verdict_does(condemned):
     study = small_study("audit")
-    spurious = [{"feature": "NA"}] if condemned else []
+    spurious = [{"feature": "NA", "measure": "mdg", "likely_causes": []}] if condemned else []
     flags = pl.when(feature="NA").then(["stable_but_spurious"]).otherwise(["significant"])
     study = replace(
         study,
         features=study.features.with_columns(flags=flags),
-        result=study.result | {"verdict": study.result["verdict"] | {"spurious": spurious}},
+        documents=replace(
+            study.documents,
+            result=(result := study.documents.result)
+            | {"verdict": result["verdict"] | {"spurious": spurious}},
+        ),
     )
     labels = [line.get_label() for line in painted(study, "shuffled-labels").axes[0].lines]
     assert ("Stable but spurious" in labels) == condemned
@@ -176,10 +186,10 @@ def test_figure_and_table_call_a_feature_spurious_only_if_the_verdict_does(conde
 
 def test_a_verdict_quotes_the_results_figures():
     study = small_study("intrinsic")
-    [row] = where(study.result["stability"], measure="mdg", index="kuncheva")
+    [row] = [r for r in study.result.stability if (r.measure, r.index) == ("mdg", "kuncheva")]
     said = " ".join(verdict(study))
-    assert f"{row['mean']:.2f} for MDG" in said
-    assert f"classify {study.result['oob']['accuracy']:.0%}" in said
+    assert f"{row.mean:.2f} for MDG" in said
+    assert f"classify {study.result.oob.accuracy:.0%}" in said
 
 
 def test_the_methods_give_what_is_needed_to_repeat_the_study():
@@ -188,16 +198,10 @@ def test_the_methods_give_what_is_needed_to_repeat_the_study():
         assert fact in paragraph
 
 
-def test_warnings_and_records_that_the_report_has_never_heard_of_are_shown():
-    study = small_study("intrinsic")
-    study = replace(
-        study,
-        dataset=study.dataset | {"warnings": [{"code": "c", "message": "Two rows are the same."}]},
-        result=study.result | {"batch_effects": [{"batch": "plate 7", "shift": 0.125}]},
-    )
-    html = report_html(study, drawings=[])
-    for text in ("Two rows are the same.", "Batch effects", "plate 7", "0.125"):
-        assert text in html
+def test_the_warnings_from_reading_the_file_are_shown():
+    origin = {"warnings": [{"code": "c", "message": "Two rows are the same."}]}
+    study = run_locally(make_dataset(), parse_spec({"kind": "intrinsic", "runs": 2}), origin=origin)
+    assert "Two rows are the same." in report_html(study, drawings=[])
 
 
 @given(st.text(), st.integers(10, 60))

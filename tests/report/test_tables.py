@@ -22,7 +22,7 @@ def rows(chunks):
 
 
 def holding(features):
-    return FinishedStudy({}, {}, {}, pl.DataFrame(features), pl.DataFrame())
+    return FinishedStudy(None, None, pl.DataFrame(features), pl.DataFrame())
 
 
 @pytest.mark.parametrize("name", ["features.csv", "scores.csv"])
@@ -99,9 +99,9 @@ def test_every_kind_exports_all_its_rows(kind):
     blocks = len(list(study.score_blocks()))
     assert {name: len(rows(table(study))) for name, table in tables.TABLES.items()} == {
         "features.csv": study.features.height,
-        "stability.csv": len(study.result.get("stability", [])),
+        "stability.csv": len(study.result.stability),
         "pairs.csv": study.pairs.height,
-        "scores.csv": blocks and blocks * study.dataset["n_features"],
+        "scores.csv": blocks and blocks * study.dataset.n_features,
     }
 
 

@@ -31,7 +31,7 @@ def test_the_service_gives_the_numbers_of_a_run_in_process(lab, dataset_id, tabl
     study = lab.run(dataset_id, **spec, seed=3)
     dataset = read_dataset(table, ReadOptions(label="status")).dataset
     local = run_locally(dataset, parse_spec(spec | {"seed": 3}).resolve(dataset))
-    assert lab.get(study["links"]["result"]) == local.result
+    assert lab.get(study["links"]["result"]) == local.documents.result
     for name, write in TABLES.items():
         assert lab.client.get(f"{study['links']['self']}/{name}").content == b"".join(write(local))
     rounds = sum(not unit["trees"] for unit in lab.get(study["links"]["provenance"])["units"])

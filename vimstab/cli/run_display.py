@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from rich.table import Table
 
 from vimstab.report.display import printable
-from vimstab.report.page_tables import Grid, feature_grid
+from vimstab.report.page_tables import TextTable, feature_table
 from vimstab.report.selection import measures
 from vimstab.report.study import FinishedStudy
 from vimstab.report.verdict import verdict, warnings
@@ -52,13 +52,13 @@ def show_study(study: FinishedStudy, folder: Path) -> None:
         console.print(printable(sentence), soft_wrap=not console.is_terminal)
     for measure in measures(study)[:1]:
         console.print()
-        console.print(_table(feature_grid(study, measure, _TOP_FEATURES)))
+        console.print(_table(feature_table(study, measure, _TOP_FEATURES)))
     for warning in warnings(study):
         console.print(f"\nWarning: {printable(warning)}", style="yellow", soft_wrap=True)
     console.print(f"\nReport: {printable(str(folder / 'report.html'))}", soft_wrap=True)
 
 
-def _table(grid: Grid) -> Table:
+def _table(grid: TextTable) -> Table:
     """With one top-k frequency of the report's several, to fit 80 columns."""
     frequencies = [column for column in grid.columns if column.heading.startswith("In top")]
     del frequencies[len(frequencies) // 2 : len(frequencies) // 2 + 1]

@@ -22,7 +22,6 @@ def run_here(
     spec = parse_spec(study_fields(request.spec))
     bar("Reading the file", None)
     read = read_dataset(request.file, request.options, samples=request.samples)
-    resolved = spec.resolve(read.dataset)
     with request.file.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     origin = {
@@ -40,7 +39,7 @@ def run_here(
         else:
             bar("Summarising", None)
 
-    study = run_locally(read.dataset, resolved, jobs or cpu_count(), on_progress, origin)
+    study = run_locally(read.dataset, spec, jobs or cpu_count(), on_progress, origin)
     bar("Writing the report", None)
     write_folder(study, folder, overwrite)
     return study

@@ -14,11 +14,13 @@ import polars as pl
 from vimstab.cli.run_display import Bar
 from vimstab.cli.run_options import Request, study_fields
 from vimstab.errors import InputError
-from vimstab.report.exports.contents import OutputFile, json_bytes
+from vimstab.report.exports.contents import OutputFile, document_files
 from vimstab.report.exports.folder import figure_paths, write_files
 from vimstab.report.exports.tables import TABLES, read_features_csv
 from vimstab.report.figures import FIGURES
+from vimstab.report.provenance import Provenance
 from vimstab.report.study import FinishedStudy, Json
+from vimstab.studies.stored import Documents
 
 # Reading a large upload takes the server minutes.
 _TIMEOUT = httpx.Timeout(900, connect=10)
@@ -46,13 +48,10 @@ def run_on_server(
         cause = str(error) or type(error).__name__
         raise InputError(f"Could not talk to {httpx.URL(url).netloc.decode()}: {cause}.") from error
     return FinishedStudy(
-        spec=status["spec"],
-        result=loads((folder / "result.json").read_bytes()),
-        provenance=loads((folder / "provenance.json").read_bytes()),
+        documents=Documents(status["spec"], loads((folder / "result.json").read_bytes())),
+        provenance=Provenance.model_validate_json((folder / "provenance.json").read_bytes()),
         features=read_features_csv(folder / "features.csv"),
         pairs=pl.DataFrame(),
-        dataset=dataset,
-        id=status["id"],
     )
 
 
@@ -108,9 +107,8 @@ def _patiently(send: Callable[[], httpx.Response], advice: str = "") -> httpx.Re
 
 def _download(client: httpx.Client, status: Json) -> Iterator[OutputFile]:
     study = f"v1/studies/{status['id']}"
-    yield "spec.json", [json_bytes(study_fields(status["spec"]))]
-    for name in ("result", "provenance"):
-        yield f"{name}.json", [json_bytes(_json(client.get(f"{study}/{name}")))]
+    result, provenance = (_json(client.get(f"{study}/{name}")) for name in ("result", "provenance"))
+    yield from document_files(study_fields(status["spec"]), result, provenance)
     for name in TABLES:
         yield name, _stream(client, f"{study}/{name}")
     yield "report.html", _stream(client, f"{study}/report")

@@ -11,17 +11,8 @@ UNDEFINED = "–"
 _TERMS = {
     "mard": "MARD",
     "candidates": "Candidate drawing",
-    "ci": "95% interval",
-    "features_per_sample": "Features per sample",
     "mtry": "mtry",
-    "n_features": "Features",
-    "n_samples": "Samples",
-    "n_classes": "Classes",
-    "n": "Datasets",
-    "ntree": "Trees",
     "oob_accuracy": "Out-of-bag accuracy",
-    "p_value": "p",
-    "q_value": "q",
 }
 #: What differs between the two rankings compared.
 _SOURCES = {

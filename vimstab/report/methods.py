@@ -2,9 +2,12 @@
 
 from vimstab.forest import MEASURES
 from vimstab.report.display import listing, term
-from vimstab.report.selection import DEPTH_INDICES, distinct
-from vimstab.report.study import FinishedStudy, Json
-from vimstab.studies.kinds import KINDS
+from vimstab.report.provenance import DatasetDescription
+from vimstab.report.selection import depth_indices
+from vimstab.report.study import FinishedStudy
+from vimstab.studies.result import Result
+from vimstab.studies.spec import StudySpec
+from vimstab.studies.stored import CorrelationsResult
 
 # By the name that a sentence cites each with.
 _REFERENCES = {
@@ -25,20 +28,21 @@ _REFERENCES = {
 
 
 def methods(study: FinishedStudy) -> str:
-    version, seed = study.provenance["versions"]["vimstab"], study.spec.get("seed")
+    version, seed = study.provenance.versions["vimstab"], study.provenance.seed
     sentences = [
         "The stability of random-forest (Breiman 2001) importance rankings was assessed with "
         f"vimstab {version}{'' if seed is None else f' (seed {seed})'}, following Wang et al. "
         "(2016) and Nicodemus (2011)."
     ]
-    if study.dataset is not None:
+    if study.spec and study.dataset:
         sentences += _data(study.dataset)
-        sentences.append(KINDS[study.kind].model_validate(study.spec).methods())
+        sentences.append(study.spec.methods())
         sentences += _forest(study.spec, study.dataset, study.result)
         sentences += _indices(study.spec, study.dataset, study.result)
-    if points := study.result.get("points"):
+    if isinstance(study.result, CorrelationsResult):
+        points = study.result.points
         sentences.append(
-            f"For {len({point['study_id'] for point in points})} datasets, the mean agreement "
+            f"For {len({point.study_id for point in points})} datasets, the mean agreement "
             "between forests on the same data was tested against the number of features, samples "
             "and classes, features per sample and out-of-bag accuracy, by Spearman's and "
             "Pearson's correlation. P-values were not adjusted for the number of tests."
@@ -50,46 +54,44 @@ def references(paragraph: str) -> list[str]:
     return [reference for author, reference in _REFERENCES.items() if author in paragraph]
 
 
-def _data(dataset: Json) -> list[str]:
-    subjects = f" from {dataset['n_groups']:,} subjects" if dataset.get("n_groups") else ""
-    outcome = (
-        f"in {len(dataset['classes'])} classes" if dataset["classes"] else "with a numeric outcome"
-    )
+def _data(dataset: DatasetDescription) -> list[str]:
+    subjects = f" from {dataset.n_groups:,} subjects" if dataset.n_groups else ""
+    outcome = f"in {len(dataset.classes)} classes" if dataset.classes else "with a numeric outcome"
     sentences = [
-        f"The data had {dataset['n_features']:,} features and {dataset['n_samples']:,} "
+        f"The data had {dataset.n_features:,} features and {dataset.n_samples:,} "
         f"samples{subjects} {outcome}."
     ]
-    if dataset["n_missing"]:
+    if dataset.n_missing:
         sentences.append(
-            f"Missing cells ({dataset['n_missing']:,}) were filled with the median or commonest "
+            f"Missing cells ({dataset.n_missing:,}) were filled with the median or commonest "
             "level of each forest's own samples, without regard to the outcome."
         )
     return sentences
 
 
-def _forest(spec: Json, dataset: Json, result: Json) -> list[str]:
-    forest = spec["forest"]
-    drawn = "subjects" if dataset.get("n_groups") else "samples"
-    bag = f"{drawn} drawn {'with' if forest['replace'] else 'without'} replacement"
-    if forest["balance"]:
+def _forest(spec: StudySpec, dataset: DatasetDescription, result: Result) -> list[str]:
+    forest = spec.forest
+    drawn = "subjects" if dataset.n_groups else "samples"
+    bag = f"{drawn} drawn {'with' if forest.replace else 'without'} replacement"
+    if forest.balance:
         bag += ", equally from each class"
-    mtry_varies = any("mtry" in row["setting"] for row in result["stability"])
-    mtry = "" if mtry_varies else f"mtry = {forest['mtry']} and "
-    measures = listing([MEASURES[name].description for name in spec["measures"]])
-    if not dataset["classes"]:
+    mtry_varies = any("mtry" in row.setting for row in result.stability)
+    mtry = "" if mtry_varies else f"mtry = {forest.mtry} and "
+    measures = listing([MEASURES[name].description for name in spec.measures])
+    if not dataset.classes:
         measures = measures.replace("decrease in out-of-bag accuracy", "rise in out-of-bag error")
     return [
-        f"Trees were grown on {bag}, with {mtry}nodesize = {forest['nodesize']}.",
+        f"Trees were grown on {bag}, with {mtry}nodesize = {forest.nodesize}.",
         f"Importance was measured as {measures}.",
     ]
 
 
-def _indices(spec: Json, dataset: Json, result: Json) -> list[str]:
-    present = distinct(row["index"] for row in result["stability"])
-    named = [term(index) for index in DEPTH_INDICES if index in present and index != "mard"]
+def _indices(spec: StudySpec, dataset: DatasetDescription, result: Result) -> list[str]:
+    present = depth_indices(row.index for row in result.stability)
+    named = [term(index) for index in present if index != "mard"]
     if not named:
         return []
-    depth = min(spec["top_k"], dataset["n_features"])
+    depth = min(spec.top_k, dataset.n_features)
     return [
         f"Rankings were compared over their top {depth:,} features by the {listing(named)} "
         "indices, with tied features sharing their places, and scores by their mean absolute "

@@ -9,11 +9,13 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from vimstab.report import display as words
-from vimstab.report import page_tables as grids
+from vimstab.report import page_tables as tables
 from vimstab.report.figures import Drawing, draw_all
 from vimstab.report.methods import methods, references
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.provenance import DatasetDescription
+from vimstab.report.study import FinishedStudy
 from vimstab.report.verdict import key_figures, verdict, warnings
+from vimstab.studies.kinds.audit.spec import AuditResult
 
 #: Nothing runs and nothing is fetched, wherever the page is opened.
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -26,14 +28,14 @@ def report_html(study: FinishedStudy, drawings: Sequence[Drawing] | None = None)
         study=study,
         policy=CONTENT_POLICY,
         outline=_outline(study.dataset),
-        finished=_time(study.provenance["finished_at"]),
+        finished=_time(study.provenance.finished_at),
         verdict=verdict(study),
         key_figures=key_figures(study),
-        rules=(study.result.get("verdict") or {}).get("rules", []),
+        rules=study.result.verdict.rules if isinstance(study.result, AuditResult) else [],
         drawings=draw_all(study, ["svg"]) if drawings is None else drawings,
-        features=grids.feature_grids(study),
-        stability=grids.stability_grid(study),
-        further=list(grids.further_grids(study)),
+        features=tables.feature_tables(study),
+        stability=tables.stability_table(study),
+        further=list(tables.further_tables(study)),
         warnings=warnings(study),
         methods=paragraph,
         references=references(paragraph),
@@ -58,35 +60,38 @@ def _template() -> Template:
     return environment.get_template("report.html")
 
 
-def _outline(dataset: Json | None) -> list[str]:
+def _outline(dataset: DatasetDescription | None) -> list[str]:
     if dataset is None:
         return []
-    classes = [f"{words.shorten(name, 30)} ({n:,})" for name, n in dataset["classes"].items()]
+    classes = [f"{words.shorten(name, 30)} ({n:,})" for name, n in dataset.classes.items()]
     return [
-        f"{dataset['n_samples']:,} samples",
-        f"{dataset['n_features']:,} features",
+        f"{dataset.n_samples:,} samples",
+        f"{dataset.n_features:,} features",
         f"classes {words.listing(classes, 5)}" if classes else "regression",
     ]
 
 
 def _facts(study: FinishedStudy) -> dict[str, str]:
-    provenance, dataset = study.provenance, study.dataset or {}
-    reading = {name: value for name, value in dataset.get("reading", {}).items() if value}
-    cpu_seconds = provenance.get("cpu_seconds")
-    facts = {
-        "Study": study.id,
-        "Data": study.data_name,
-        "SHA-256 of the data": dataset.get("sha256"),
-        "Read as": "; ".join(f"{name}: {words.cell(value)}" for name, value in reading.items()),
-        "Simulation": dataset.get("simulation") and json.dumps(dataset["simulation"]),
-        "Spec": json.dumps(study.spec, ensure_ascii=False),
-        "Versions": ", ".join(f"{name} {at}" for name, at in provenance["versions"].items()),
-        "Started": _time(provenance["started_at"]),
-        "Finished": _time(provenance["finished_at"]),
-        "Processor time": cpu_seconds and f"{words.number(cpu_seconds)} s",
+    provenance, dataset = study.provenance, study.dataset
+    facts = {"Study": study.id}
+    if dataset:
+        choices = (f"{name}: {words.cell(it)}" for name, it in dataset.reading.items() if it)
+        facts |= {
+            "Data": dataset.name,
+            "SHA-256 of the data": dataset.sha256,
+            "Read as": "; ".join(choices),
+            "Simulation": json.dumps(dataset.simulation) if dataset.simulation else None,
+        }
+    seconds = provenance.cpu_seconds
+    facts |= {
+        "Spec": json.dumps(study.documents.spec, ensure_ascii=False),
+        "Versions": ", ".join(f"{name} {at}" for name, at in provenance.versions.items()),
+        "Started": _time(provenance.started_at),
+        "Finished": _time(provenance.finished_at),
+        "Processor time": f"{words.number(seconds)} s" if seconds else None,
     }
     return {name: fact for name, fact in facts.items() if fact}
 
 
-def _time(iso: str) -> str:
-    return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC"
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"

@@ -1,34 +1,32 @@
 """The report's tables, as text ready to show."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from vimstab.report import display as words
-from vimstab.report.display import measure_name, term
+from vimstab.report.display import UNDEFINED, measure_name, term
 from vimstab.report.selection import (
-    DEPTH_INDICES,
     compared,
+    depth_indices,
     distinct,
     frequency_columns,
     is_spurious,
+    leading_tests,
     measures,
     overall_rows,
     ranked_in,
     ranking,
-    where,
 )
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.study import FinishedStudy
+from vimstab.studies.correlation import CorrelationTest, Point
+from vimstab.studies.kinds.sources import SourcesResult, VarianceTotal
+from vimstab.studies.result import Contrast, TreesNeeded
+from vimstab.studies.stored import CorrelationsResult
 
-_MOST_ROWS = 40
 #: The first flag here that a feature has is the one that it is shown with.
 _FLAGS = ("trusted", "significant", "unconfirmed")
-#: Lists in a result that have a place of their own in the report, or are too long for any.
-_SHOWN_ELSEWHERE = {
-    *("warnings", "stability", "forecast", "trees_needed", "contrasts"),
-    *("points", "tests", "draws", "variance_shares"),
-}
 
 
 class Column(NamedTuple):
@@ -38,7 +36,7 @@ class Column(NamedTuple):
     style: str = "number"
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     columns: list[Column]
     note: str = ""
@@ -46,7 +44,7 @@ class Grid(NamedTuple):
     groups: Mapping[int, str] = {}
 
 
-def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
+def feature_table(study: FinishedStudy, measure: str, count: int) -> TextTable:
     ranked = ranking(study, measure)
     top = ranked.head(count)
 
@@ -74,104 +72,117 @@ def feature_grid(study: FinishedStudy, measure: str, count: int) -> Grid:
         columns += [Column("Finding", flags, "tag")] if any(flags) else []
     cut = _cut(top.height, ranked.height, "features.csv")
     note = f"Ranges and percentages are over {ranked_in(study)}. {cut}"
-    return Grid(f"By {measure_name(measure)}", columns, note)
+    return TextTable(f"By {measure_name(measure)}", columns, note)
 
 
-def feature_grids(study: FinishedStudy) -> list[Grid]:
-    return [feature_grid(study, m, 10 if at else 20) for at, m in enumerate(measures(study))]
+def feature_tables(study: FinishedStudy) -> list[TextTable]:
+    return [feature_table(study, m, 10 if at else 20) for at, m in enumerate(measures(study))]
 
 
-def stability_grid(study: FinishedStudy) -> Grid | None:
-    rows = overall_rows(study)
+def stability_table(study: FinishedStudy) -> TextTable | None:
+    rows = {(row.source, row.measure, row.index): row for row in overall_rows(study)}
     if not rows:
         return None
-    keys = distinct((row["source"], row["measure"]) for row in rows)
-    sources = distinct(source for source, _ in keys)
-    keys.sort(key=lambda key: sources.index(key[0]))
-    lines = [where(rows, source=source, measure=measure) for source, measure in keys]
-    groups = [compared(study, line[0]).capitalize() for line in lines]
-    columns = [Column("Measure", [term(measure) for _, measure in keys], "whole")]
-    indices = [index for index in DEPTH_INDICES if where(rows, index=index)]
+    sources = distinct(row.source for row in rows.values())
+    firsts = {key[:2]: row for key, row in reversed(rows.items())}
+    lines = sorted(distinct(key[:2] for key in rows), key=lambda line: sources.index(line[0]))
+    groups = [compared(study, firsts[line]).capitalize() for line in lines]
+    columns = [_measures(measure for _, measure in lines)]
+    indices = depth_indices(row.index for row in rows.values())
     for index in indices:
-        found = [next(iter(where(line, index=index)), {}) for line in lines]
-        cells = [words.with_interval(row.get("mean"), row.get("ci")) for row in found]
+        found = (rows.get((*line, index)) for line in lines)
+        cells = [words.with_interval(row.mean, row.ci) if row else UNDEFINED for row in found]
         columns.append(Column(term(index), cells))
     meanings = " ".join(f"{term(index)}: {words.INDEX_MEANINGS[index]}." for index in indices)
     note = f"Means over pairs, with 95% intervals. {meanings} stability.csv has every row."
-    return Grid("", columns, note, {groups.index(group): group for group in groups})
+    return TextTable("", columns, note, {groups.index(group): group for group in groups})
 
 
-def further_grids(study: FinishedStudy) -> Iterator[Grid]:
-    """Every other list of records in the result, so that a new kind's findings are shown too."""
+def further_tables(study: FinishedStudy) -> Iterator[TextTable]:
     result = study.result
-    if needs := result.get("trees_needed"):
-        yield _trees_needed(needs)
-    if contrasts := where(result.get("contrasts", []), index="kuncheva"):
-        keys = ("measure", "sources", "difference", "ci", "differ")
-        yield _records("Do the sources differ? (Kuncheva index)", contrasts, keys)
-    if points := where(result.get("points", []), index="kuncheva"):
-        yield _datasets(points)
-    if tests := where(result.get("tests", []), index="kuncheva", method="spearman", datasets="all"):
-        keys = ("indicator", "measure", "estimate", "p_value", "n")
-        grid = _records("Spearman correlations with the Kuncheva index", tests, keys)
-        yield grid._replace(note="result.json has every index, Pearson's r, and wide data apart.")
-    for name, rows in result.items():
-        records = isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
-        if records and name not in _SHOWN_ELSEWHERE:
-            yield _records(term(name), rows, tuple(rows[0]))
+    if result.trees_needed:
+        yield _trees_needed(result.trees_needed)
+    if contrasts := [row for row in result.contrasts if row.index == "kuncheva"]:
+        yield _contrasts(contrasts)
+    if isinstance(result, SourcesResult):
+        yield _variance_totals(result.variance_totals)
+    if isinstance(result, CorrelationsResult):
+        yield _datasets([point for point in result.points if point.index == "kuncheva"])
+        yield _tests(leading_tests(result))
 
 
-def _trees_needed(needs: list[Json]) -> Grid:
-    def trees(need: Json) -> str:
-        if need["ntree"] is None:
+def _trees_needed(needs: list[TreesNeeded]) -> TextTable:
+    def trees(need: TreesNeeded) -> str:
+        if need.ntree is None:
             return "out of reach"
-        low, high = (words.number(end) if end else "any" for end in need["ci"] or (None, None))
-        return f"{need['ntree']:,} ({low} to {high})"
+        low, high = (words.number(end) if end else "any" for end in need.ci)
+        return f"{need.ntree:,} ({low} to {high})"
 
-    shown = distinct(need["measure"] for need in needs)
-    columns = [Column("Measure", [term(measure) for measure in shown], "whole")]
-    for index in DEPTH_INDICES:
-        if found := {need["measure"]: need for need in where(needs, index=index)}:
-            target = next(iter(found.values()))["target"]
-            cells = [trees(found[m]) if m in found else words.UNDEFINED for m in shown]
-            columns.append(Column(f"{term(index)} {target:g}", cells))
+    shown = distinct(need.measure for need in needs)
+    columns = [_measures(shown)]
+    for index in depth_indices(need.index for need in needs):
+        found = {need.measure: need for need in needs if need.index == index}
+        cells = [trees(found[measure]) if measure in found else UNDEFINED for measure in shown]
+        columns.append(Column(f"{term(index)} {next(iter(found.values())).target:g}", cells))
     note = "The forest size at which runs reach each target, with 95% intervals."
-    return Grid("Trees needed", columns, note)
+    return TextTable("Trees needed", columns, note)
 
 
-def _datasets(points: list[Json]) -> Grid:
-    datasets: dict[str, Json] = {}
-    for point in sorted(points, key=lambda point: point["features_per_sample"]):
-        datasets.setdefault(point["study_id"], dict(point))[point["measure"]] = point["mean"]
-    sizes = ("name", "n_samples", "n_features", "n_classes", "features_per_sample", "oob_accuracy")
-    keys = (*sizes, *distinct(point["measure"] for point in points))
-    return _records("Datasets and their Kuncheva indices", list(datasets.values()), keys)
+def _contrasts(rows: list[Contrast]) -> TextTable:
+    pairs = [", minus ".join(map(words.source_phrase, row.sources)).capitalize() for row in rows]
+    spans = [" to ".join(map(_thousandths, row.ci)) if row.ci else UNDEFINED for row in rows]
+    columns = [
+        _measures(row.measure for row in rows),
+        Column("Agreement", pairs, ""),
+        Column("Difference", [_thousandths(row.difference) for row in rows]),
+        Column("95% interval", spans),
+        Column("Differ", [words.cell(row.differ) for row in rows]),
+    ]
+    return TextTable("Do the sources differ? (Kuncheva index)", columns)
 
 
-def _records(title: str, rows: list[Json], keys: tuple[str, ...]) -> Grid:
-    shown = rows[:_MOST_ROWS]
-    columns = [_record_column(key, [row.get(key) for row in shown]) for key in keys]
-    return Grid(title, columns, _cut(len(shown), len(rows), "result.json"))
+def _variance_totals(rows: list[VarianceTotal]) -> TextTable:
+    columns = [
+        _measures(row.measure for row in rows),
+        Column("Sum of parts", [words.number(row.sum_of_parts) for row in rows]),
+        Column("Between runs", [words.number(row.between_runs) for row in rows]),
+    ]
+    return TextTable("Variance totals", columns)
 
 
-def _record_column(key: str, values: list[Any]) -> Column:
-    if key in ("measure", "index", "source", "indicator"):
-        return Column(
-            term(key), [term(value) if value else words.UNDEFINED for value in values], ""
-        )
-    if key == "sources":
-        pairs = [", minus ".join(map(words.source_phrase, pair)).capitalize() for pair in values]
-        return Column("Agreement", pairs, "")
-    if key == "ci":
-        spans = [" to ".join(map(_thousandths, ci)) if ci else words.UNDEFINED for ci in values]
-        return Column(term(key), spans)
-    if key == "p_value":
-        return Column(term(key), [words.p_value(value) for value in values])
-    known = [value for value in values if value is not None]
-    if known and all(isinstance(v, float) for v in known) and 0.01 <= max(map(abs, known)) <= 2:
-        return Column(term(key), [_thousandths(value) for value in values])
-    is_text = any(isinstance(value, str | list | dict) for value in known)
-    return Column(term(key), [words.cell(v) for v in values], "name" if is_text else "number")
+def _datasets(points: list[Point]) -> TextTable:
+    means = {(point.study_id, point.measure): point.mean for point in points}
+    by_width = sorted(points, key=lambda point: point.features_per_sample)
+    rows = {point.study_id: point for point in by_width}.values()
+    columns = [
+        Column("Name", [words.cell(row.name) for row in rows], "name"),
+        Column("Samples", [words.number(row.n_samples) for row in rows]),
+        Column("Features", [words.number(row.n_features) for row in rows]),
+        Column("Classes", [words.number(row.n_classes) for row in rows]),
+        Column("Features per sample", [words.number(row.features_per_sample) for row in rows]),
+        Column("Out-of-bag accuracy", [_thousandths(row.oob_accuracy) for row in rows]),
+    ]
+    columns += [
+        Column(term(measure), [_thousandths(means[row.study_id, measure]) for row in rows])
+        for measure in distinct(point.measure for point in points)
+    ]
+    return TextTable("Datasets and their Kuncheva indices", columns)
+
+
+def _tests(tests: list[CorrelationTest]) -> TextTable:
+    columns = [
+        Column("Indicator", [term(test.indicator) for test in tests], ""),
+        _measures(test.measure or UNDEFINED for test in tests),
+        Column("Estimate", [_thousandths(test.estimate) for test in tests]),
+        Column("p", [words.p_value(test.p_value) for test in tests]),
+        Column("Datasets", [words.number(test.n) for test in tests]),
+    ]
+    note = "result.json has every index, Pearson's r, and wide data apart."
+    return TextTable("Spearman correlations with the Kuncheva index", columns, note)
+
+
+def _measures(keys: Iterable[str]) -> Column:
+    return Column("Measure", [term(key) for key in keys], "whole")
 
 
 def _thousandths(value: float | None) -> str:

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import TypeVar
 
 import polars as pl
 
 from vimstab.report.display import listing, setting_phrase, source_phrase
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.study import FinishedStudy
+from vimstab.studies.correlation import Correlations, CorrelationTest
+from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.studies.kinds.converge import ConvergeResult
+from vimstab.studies.result import StabilityRow
 
 #: The indices that look at every depth of the top list, the most telling first.
 DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")
+
+Item = TypeVar("Item")
 
 
 def measures(study: FinishedStudy) -> list[str]:
@@ -18,8 +24,15 @@ def measures(study: FinishedStudy) -> list[str]:
     if "measure" not in study.features.columns:
         return []
     present = study.features["measure"].unique(maintain_order=True).to_list()
-    chosen = study.result.get("verdict") or study.result.get("convergence") or {}
-    return sorted(present, key=lambda measure: measure != chosen.get("measure"))
+    return sorted(present, key=lambda measure: measure != _recommended(study))
+
+
+def _recommended(study: FinishedStudy) -> str | None:
+    if isinstance(study.result, AuditResult):
+        return study.result.verdict.measure
+    if isinstance(study.result, ConvergeResult):
+        return study.result.convergence.measure
+    return None
 
 
 def ranking(study: FinishedStudy, measure: str) -> pl.DataFrame:
@@ -40,23 +53,23 @@ def rows_of(study: FinishedStudy, measure: str, names: list[str]) -> pl.DataFram
     return wanted.join(ranking(study, measure), on="feature", how="left", maintain_order="left")
 
 
-def where(rows: Iterable[Json], **wanted: Any) -> list[Json]:
-    return [row for row in rows if all(row.get(key) == value for key, value in wanted.items())]
-
-
-def distinct(values: Iterable[Any]) -> list[Any]:
+def distinct(values: Iterable[Item]) -> list[Item]:
     return list(dict.fromkeys(values))
 
 
-def overall_rows(study: FinishedStudy) -> list[Json]:
+def depth_indices(present: Iterable[str]) -> list[str]:
+    return sorted(set(present) & set(DEPTH_INDICES), key=DEPTH_INDICES.index)
+
+
+def overall_rows(study: FinishedStudy) -> list[StabilityRow]:
     """For each source, measure and index, the one row that stands for the whole study.
 
     That is the average over settings where there is one, and else the last setting's.
     """
-    chosen: dict[tuple[str, str, str], Json] = {}
-    for row in study.result.get("stability", []):
-        key = row["source"], row["measure"], row["index"]
-        if row["index"] in DEPTH_INDICES and (key not in chosen or chosen[key]["setting"]):
+    chosen: dict[tuple[str, str, str], StabilityRow] = {}
+    for row in study.result.stability:
+        key = row.source, row.measure, row.index
+        if row.index in DEPTH_INDICES and (key not in chosen or chosen[key].setting):
             chosen[key] = row
     return list(chosen.values())
 
@@ -69,35 +82,39 @@ def frequency_columns(study: FinishedStudy) -> dict[int, str]:
 
 def ranked_in(study: FinishedStudy) -> str:
     """What the features table's spread of ranks is taken over."""
-    subsampled = where(study.result.get("stability", []), source="reference")
+    subsampled = any(row.source == "reference" for row in study.result.stability)
     return "subsamples" if subsampled else "forests"
 
 
-def compared(study: FinishedStudy, row: Json) -> str:
+def compared(study: FinishedStudy, row: StabilityRow) -> str:
     """What one of the overall rows compares, and at which setting."""
-    if row["setting"]:
-        return f"{source_phrase(row['source'])} ({setting_phrase(row['setting'])})"
-    parts = where(study.result["stability"], source=row["source"], index=row["index"])
-    varied = distinct(name for part in parts for name in part["setting"])
+    if row.setting:
+        return f"{source_phrase(row.source)} ({setting_phrase(row.setting)})"
+    parts = (p for p in study.result.stability if (p.source, p.index) == (row.source, row.index))
+    varied = distinct(name for part in parts for name in part.setting)
     over = f" (mean over each {listing(varied)})" if varied else ""
-    return source_phrase(row["source"]) + over
+    return source_phrase(row.source) + over
 
 
-def between_runs(study: FinishedStudy, parameter: str) -> list[Json]:
-    """The intrinsic rows at each value of a parameter, which becomes a field of the row."""
-    rows = where(study.result.get("stability", []), source="intrinsic")
-    return along([row | row["setting"] for row in rows], parameter)
+def between_runs(study: FinishedStudy, parameter: str) -> list[StabilityRow]:
+    """The intrinsic rows at each value of a parameter, by rising value."""
+    rows = (
+        row
+        for row in study.result.stability
+        if row.source == "intrinsic" and parameter in row.setting and row.mean is not None
+    )
+    return sorted((r for r in rows if r.index in DEPTH_INDICES), key=lambda r: r.setting[parameter])
 
 
-def along(rows: list[Json], parameter: str) -> list[Json]:
-    known = (row for row in rows if parameter in row and row["mean"] is not None)
-    return sorted((r for r in known if r["index"] in DEPTH_INDICES), key=lambda r: r[parameter])
+def leading_tests(result: Correlations) -> list[CorrelationTest]:
+    wanted = "all", "kuncheva", "spearman"
+    return [test for test in result.tests if (test.datasets, test.index, test.method) == wanted]
 
 
 def is_spurious(study: FinishedStudy) -> pl.Expr:
     """A verdict clears a feature that its own measure finds significant, and so do we."""
     flagged = pl.col("flags").list.contains("stable_but_spurious")
-    if not (verdict := study.result.get("verdict")):
+    if not isinstance(study.result, AuditResult):
         return flagged
-    condemned = pl.Series([one["feature"] for one in verdict["spurious"]], dtype=pl.String)
+    condemned = pl.Series([one.feature for one in study.result.verdict.spurious], dtype=pl.String)
     return flagged & pl.col("feature").is_in(condemned.implode())

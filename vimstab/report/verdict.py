@@ -24,23 +24,28 @@ from vimstab.report.selection import (
     compared,
     frequency_columns,
     is_spurious,
+    leading_tests,
     measures,
     overall_rows,
     ranked_in,
     ranking,
-    where,
 )
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.study import FinishedStudy
+from vimstab.studies.designs.shuffles import LEVEL, STEADY
+from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.studies.kinds.converge import ConvergeResult
+from vimstab.studies.kinds.label_permutation import LabelPermutationResult
+from vimstab.studies.kinds.sources import SourcesResult
+from vimstab.studies.result import StabilityRow
+from vimstab.studies.stored import CorrelationsResult
 
-#: A feature holds its place if it is in the top k in this share of forests.
-_STEADY = 0.8
 _LISTED_TOP = 10
 
 
 def verdict(study: FinishedStudy) -> list[str]:
     """The study's own verdict if it gives one, and else what each part of its result says."""
-    if given := study.result.get("verdict"):
-        return list(given["sentences"])
+    if isinstance(study.result, AuditResult):
+        return study.result.verdict.sentences
     parts = (
         _convergence,
         _significance,
@@ -58,42 +63,42 @@ def verdict(study: FinishedStudy) -> list[str]:
 
 def key_figures(study: FinishedStudy) -> dict[str, str]:
     """A verdict's numbers, by what each counts."""
-    if not (found := study.result.get("verdict")):
+    if not isinstance(study.result, AuditResult):
         return {}
-    prediction, needed = found["prediction"], found["trees_needed"]
-    is_accuracy = prediction["metric"] == "accuracy"
+    found = study.result.verdict
+    is_accuracy = found.prediction.metric == "accuracy"
     return {
-        "trusted": number(len(found["trusted"])),
-        "stable but spurious": number(len({one["feature"] for one in found["spurious"]})),
-        "the measure to rank by": term(found["measure"]),
-        "trees for a steady ranking": number(needed),
+        "trusted": number(len(found.trusted)),
+        "stable but spurious": number(len({one.feature for one in found.spurious})),
+        "the measure to rank by": term(found.measure),
+        "trees for a steady ranking": number(found.trees_needed),
         f"out-of-bag {'accuracy' if is_accuracy else 'R²'}": (
-            percent(prediction["value"]) if is_accuracy else index_value(prediction["value"])
+            percent(found.prediction.value) if is_accuracy else index_value(found.prediction.value)
         ),
     }
 
 
 def warnings(study: FinishedStudy) -> list[str]:
     """Those from reading the file, then the study's own."""
-    notices = [*(study.dataset or {}).get("warnings", []), *study.result.get("warnings", [])]
-    return list(dict.fromkeys(notice["message"] for notice in notices))
+    notices = [*(study.dataset.warnings if study.dataset else ()), *study.result.warnings]
+    return list(dict.fromkeys(notice.message for notice in notices))
 
 
 def _convergence(study: FinishedStudy) -> Iterator[str]:
-    if end := study.result.get("convergence"):
+    if isinstance(study.result, ConvergeResult):
+        end = study.result.convergence
         yield (
-            f"At {end['ntree']:,} trees the {measure_name(end['measure'])} ranking "
-            f"{'meets' if end['reached'] else 'has not met'} the target of {end['target']:g}: its "
-            f"{term(end['index'])} index is {with_interval(end['mean'], end['ci'])}."
+            f"At {end.ntree:,} trees the {measure_name(end.measure)} ranking "
+            f"{'meets' if end.reached else 'has not met'} the target of {end.target:g}: its "
+            f"{term(end.index)} index is {with_interval(end.mean, end.ci)}."
         )
 
 
 def _significance(study: FinishedStudy) -> Iterator[str]:
-    if not (test := study.result.get("significance")):
+    if not isinstance(study.result, LabelPermutationResult):
         return
-    counts = [
-        f"{row['significant']:,} by {measure_name(row['measure'])}" for row in test["measures"]
-    ]
+    rows = study.result.significance.measures
+    counts = [f"{row.significant:,} by {measure_name(row.measure)}" for row in rows]
     yield f"Features that score significantly above shuffled labels: {listing(counts)}."
     for measure in measures(study):
         if names := _names(ranking(study, measure).filter(is_spurious(study))):
@@ -104,34 +109,40 @@ def _significance(study: FinishedStudy) -> Iterator[str]:
 
 
 def _variance(study: FinishedStudy) -> Iterator[str]:
+    if not isinstance(study.result, SourcesResult):
+        return
+    largest_first = sorted(study.result.variance_shares, key=lambda row: -(row.share or 0))
     for measure in measures(study):
-        rows = where(study.result.get("variance_shares", []), measure=measure)
-        known = sorted((row for row in rows if row["share"]), key=lambda row: -row["share"])
-        if parts := [f"{percent(r['share'])} from {term(r['source']).lower()}" for r in known]:
+        known = [row for row in largest_first if row.measure == measure and row.share]
+        if parts := [f"{percent(row.share)} from {term(row.source).lower()}" for row in known]:
             yield f"The variance of {measure_name(measure)} between runs comes {listing(parts)}."
 
 
 def _correlation(study: FinishedStudy) -> Iterator[str]:
-    wanted = {"datasets": "all", "indicator": "features_per_sample", "method": "spearman"}
-    for test in where(study.result.get("tests", []), index="kuncheva", **wanted):
-        if test["p_value"] is None:
+    if not isinstance(study.result, CorrelationsResult):
+        return
+    for test in leading_tests(study.result):
+        if test.indicator != "features_per_sample" or not test.measure:
             continue
-        p = p_value(test["p_value"])
-        direction = "falls" if test["estimate"] < 0 else "rises"
-        trend = f"{direction} with" if test["p_value"] < 0.05 else "shows no clear relation to"
+        if test.p_value is None or test.estimate is None:
+            continue
+        p = p_value(test.p_value)
+        direction = "falls" if test.estimate < 0 else "rises"
+        trend = f"{direction} with" if test.p_value < LEVEL else "shows no clear relation to"
         yield (
-            f"Over {test['n']} datasets, the stability of {measure_name(test['measure'])} {trend} "
-            f"the number of features per sample (Spearman's ρ = {index_value(test['estimate'])} "
+            f"Over {test.n} datasets, the stability of {measure_name(test.measure)} {trend} "
+            f"the number of features per sample (Spearman's ρ = {index_value(test.estimate)} "
             f"for the Kuncheva index, p{'' if p.startswith('<') else ' ='} {p})."
         )
 
 
 def _sweep(study: FinishedStudy) -> Iterator[str]:
     for parameter, measure in product(("ntree", "mtry"), measures(study)[:1]):
-        curve = where(between_runs(study, parameter), measure=measure, index="kuncheva")
+        rows = between_runs(study, parameter)
+        curve = [row for row in rows if (row.measure, row.index) == (measure, "kuncheva")]
         if len(curve) > 1:
             start, end = (
-                f"{index_value(row['mean'])} at {setting_phrase(row['setting'])}"
+                f"{index_value(row.mean)} at {setting_phrase(row.setting)}"
                 for row in (curve[0], curve[-1])
             )
             yield f"By {measure_name(measure)}, agreement between runs goes from {start} to {end}."
@@ -142,29 +153,26 @@ def _steady_features(study: FinishedStudy) -> Iterator[str]:
         return
     k = min(columns, key=lambda size: abs(size - _LISTED_TOP))
     measure = measures(study)[0]
-    steady = ranking(study, measure).filter(pl.col(columns[k]) >= _STEADY - 1e-9)
+    steady = ranking(study, measure).filter(pl.col(columns[k]) >= STEADY - 1e-9)
     few = {0: "No feature holds", 1: "One feature holds"}
     who = few.get(steady.height, f"{steady.height} features hold")
     yield (
         f"{who} a place in the top {k} by {measure_name(measure)} in "
-        f"at least {_STEADY:.0%} of {ranked_in(study)}."
+        f"at least {STEADY:.0%} of {ranked_in(study)}."
     )
     if steady.height:
-        untested = (
-            "" if "significance" in study.result else " An audit would test whether they are real."
-        )
-        yield f"Steady in the top {k}: {_names(steady)}.{untested}"
+        tested = isinstance(study.result, LabelPermutationResult)
+        advice = "" if tested else " An audit would test whether they are real."
+        yield f"Steady in the top {k}: {_names(steady)}.{advice}"
 
 
 def _agreement(study: FinishedStudy) -> Iterator[str]:
-    by_source: dict[str, list[Json]] = {}
-    for row in where(overall_rows(study), index="kuncheva"):
-        if row["mean"] is not None:
-            by_source.setdefault(row["source"], []).append(row)
+    by_source: dict[str, list[StabilityRow]] = {}
+    for row in overall_rows(study):
+        if row.index == "kuncheva" and row.mean is not None:
+            by_source.setdefault(row.source, []).append(row)
     for at, rows in enumerate(by_source.values()):
-        values = listing(
-            [f"{index_value(row['mean'])} for {measure_name(row['measure'])}" for row in rows]
-        )
+        values = listing([f"{index_value(r.mean)} for {measure_name(r.measure)}" for r in rows])
         sentence = f"Agreement {compared(study, rows[0])} is {values}."
         yield sentence + (
             "" if at else f" This is the Kuncheva index, the {INDEX_MEANINGS['kuncheva']}."
@@ -172,39 +180,41 @@ def _agreement(study: FinishedStudy) -> Iterator[str]:
 
 
 def _contrasts(study: FinishedStudy) -> Iterator[str]:
-    for row in where(study.result.get("contrasts", []), index="kuncheva")[:1]:
-        if row["differ"] is not None:
-            first, second = map(source_phrase, row["sources"])
-            side = "more" if row["difference"] > 0 else "less"
-            relation = f"{side} {first} than" if row["differ"] else f"about as well {first} as"
-            yield (
-                f"{term(row['measure'])} rankings agree {relation} {second}: the difference is "
-                f"{with_interval(row['difference'], row['ci'])}."
-            )
+    row = next((row for row in study.result.contrasts if row.index == "kuncheva"), None)
+    if row and row.differ is not None and row.difference is not None:
+        first, second = map(source_phrase, row.sources)
+        side = "more" if row.difference > 0 else "less"
+        relation = f"{side} {first} than" if row.differ else f"about as well {first} as"
+        yield (
+            f"{term(row.measure)} rankings agree {relation} {second}: the difference is "
+            f"{with_interval(row.difference, row.ci)}."
+        )
 
 
 def _trees_needed(study: FinishedStudy) -> Iterator[str]:
-    rows = where(study.result.get("trees_needed", []), index="kuncheva")
-    if rows and not study.result.get("convergence"):
+    rows = [row for row in study.result.trees_needed if row.index == "kuncheva"]
+    if rows and not isinstance(study.result, ConvergeResult):
         needs = [
-            f"about {row['ntree']:,} for {measure_name(row['measure'])}"
-            if row["ntree"]
-            else f"out of reach for {measure_name(row['measure'])}"
+            f"about {row.ntree:,} for {measure_name(row.measure)}"
+            if row.ntree
+            else f"out of reach for {measure_name(row.measure)}"
             for row in rows
         ]
-        yield f"Trees needed for a Kuncheva index of {rows[0]['target']:g}: {listing(needs)}."
+        yield f"Trees needed for a Kuncheva index of {rows[0].target:g}: {listing(needs)}."
 
 
 def _prediction(study: FinishedStudy) -> Iterator[str]:
-    oob, classes = study.result.get("oob") or {}, (study.dataset or {}).get("classes")
-    if oob.get("accuracy") is not None and classes:
-        baseline = max(classes.values()) / sum(classes.values())
+    oob, dataset = study.result.oob, study.dataset
+    if oob is None or oob.error is None or dataset is None:
+        return
+    if dataset.classes:
+        baseline = max(dataset.classes.values()) / dataset.n_samples
         yield (
-            f"The forests classify {percent(oob['accuracy'])} of out-of-bag samples correctly; "
+            f"The forests classify {percent(oob.accuracy)} of out-of-bag samples correctly; "
             f"always naming the commonest class would give {percent(baseline)}."
         )
-    elif oob.get("error") is not None:
-        yield f"The forests' out-of-bag mean squared error is {number(oob['error'])}."
+    else:
+        yield f"The forests' out-of-bag mean squared error is {number(oob.error)}."
 
 
 def _names(rows: pl.DataFrame) -> str:

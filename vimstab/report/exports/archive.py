@@ -4,7 +4,6 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
@@ -67,13 +66,15 @@ def _files(study: FinishedStudy) -> Iterator[OutputFile]:
     for folder, file in zip(("data", "samples"), study.files, strict=False):
         yield f"{folder}/{safe_file_name(file.name)}", file.chunks()
     if study.dataset is not None:
-        yield "dataset.json", [json_bytes(study.dataset)]
+        yield (
+            "dataset.json",
+            [json_bytes(study.dataset.model_dump(mode="json", exclude_unset=True))],
+        )
     yield from study_files(study, png=False)
 
 
 def _entry(study: FinishedStudy, path: str) -> zipfile.ZipInfo:
-    finished = datetime.fromisoformat(study.provenance["finished_at"])
-    entry = zipfile.ZipInfo(path, finished.timetuple()[:6])
+    entry = zipfile.ZipInfo(path, study.provenance.finished_at.timetuple()[:6])
     entry.external_attr = 0o100644 << 16
     entry.compress_type = zipfile.ZIP_DEFLATED
     # The fastest level: digits hardly pack any smaller at the slower ones. Public from 3.13 on.
@@ -107,7 +108,7 @@ def _metadata(study: FinishedStudy, files: list[Json]) -> Json:
         "conformsTo": {"@id": _PROFILE},
         "name": study.title,
         "description": "A study of the stability of random-forest importance rankings.",
-        "datePublished": provenance["finished_at"],
+        "datePublished": provenance.finished_at.isoformat(),
         "license": "No licence is granted by this archive; ask the lab that owns the data.",
         "hasPart": parts,
         "mentions": run,
@@ -118,8 +119,8 @@ def _metadata(study: FinishedStudy, files: list[Json]) -> Json:
         "description": "spec.json, run on this data by this version, gives the same scores again.",
         "actionStatus": {"@id": "http://schema.org/CompletedActionStatus"},
         "instrument": software,
-        "startTime": provenance["started_at"],
-        "endTime": provenance["finished_at"],
+        "startTime": provenance.started_at.isoformat(),
+        "endTime": provenance.finished_at.isoformat(),
         "object": inputs,
         "result": [part for part in parts if part not in inputs],
     }
@@ -136,7 +137,7 @@ def _metadata(study: FinishedStudy, files: list[Json]) -> Json:
         | {
             "@type": "SoftwareApplication",
             "name": "vimstab",
-            "softwareVersion": provenance["versions"]["vimstab"],
+            "softwareVersion": provenance.versions["vimstab"],
         },
         action,
         *files,

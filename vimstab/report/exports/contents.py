@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from vimstab.report.exports.tables import TABLES
 from vimstab.report.figures import draw_all
 from vimstab.report.page import report_html
-from vimstab.report.study import FinishedStudy
+from vimstab.report.study import FinishedStudy, Json
 
 #: Every file but the figures, and what it holds.
 DESCRIPTIONS = {
@@ -27,9 +27,8 @@ OutputFile = tuple[str, Iterable[bytes]]
 
 def study_files(study: FinishedStudy, *, png: bool) -> Iterator[OutputFile]:
     """The results come first, so that they are safe before anything is drawn."""
-    yield "spec.json", [json_bytes(study.spec)]
-    yield "result.json", [json_bytes(study.result)]
-    yield "provenance.json", [json_bytes(study.provenance)]
+    documents = study.documents
+    yield from document_files(documents.spec, documents.result, study.provenance.as_json())
     for name, table in TABLES.items():
         yield name, table(study)
     drawings = draw_all(study, ("svg", "png") if png else ("svg",))
@@ -37,6 +36,12 @@ def study_files(study: FinishedStudy, *, png: bool) -> Iterator[OutputFile]:
     for drawing in drawings:
         for suffix, image in drawing.images.items():
             yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [image]
+
+
+def document_files(spec: Json, result: Json, provenance: Json) -> Iterator[OutputFile]:
+    yield "spec.json", [json_bytes(spec)]
+    yield "result.json", [json_bytes(result)]
+    yield "provenance.json", [json_bytes(provenance)]
 
 
 def json_bytes(document: object) -> bytes:

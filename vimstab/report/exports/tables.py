@@ -10,7 +10,7 @@ import polars as pl
 
 from vimstab.forest import Measure
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock
-from vimstab.studies.result import setting_text
+from vimstab.studies.result import StabilityRow, setting_text
 
 CHUNK_ROWS = 100_000
 _STABILITY_COLUMNS = (
@@ -32,13 +32,13 @@ def pairs_csv(study: FinishedStudy) -> Iterator[bytes]:
 
 
 def stability_csv(study: FinishedStudy) -> Iterator[bytes]:
-    rows = [_flat_stability(row) for row in study.result.get("stability", [])]
+    rows = [_flat_stability(row) for row in study.result.stability]
     frame = pl.DataFrame(rows, schema=_STABILITY_COLUMNS, infer_schema_length=None)
     return _csv([_cells(frame)])
 
 
 def scores_csv(study: FinishedStudy) -> Iterator[bytes]:
-    measures = list(study.spec.get("measures", ()))
+    measures = study.spec.measures if study.spec else []
     header = pl.DataFrame(schema=["setting", "run", "feature", *measures])
     return _csv(chain([header], _score_frames(study, measures)))
 
@@ -96,10 +96,10 @@ def _score_frame(
     return pl.DataFrame(keys | scores, nan_to_null=True)
 
 
-def _flat_stability(row: Json) -> Json:
-    flat: Json = row | (row["box"] or {}) | {"setting": setting_text(row["setting"])}
-    for interval in ("ci", "notch"):
-        flat[f"{interval}_low"], flat[f"{interval}_high"] = flat.get(interval) or (None, None)
+def _flat_stability(row: StabilityRow) -> Json:
+    flat: Json = dict(row) | dict(row.box or {}) | {"setting": setting_text(row.setting)}
+    flat["ci_low"], flat["ci_high"] = row.ci or (None, None)
+    flat["notch_low"], flat["notch_high"] = row.box.notch if row.box else (None, None)
     return {column: flat.get(column) for column in _STABILITY_COLUMNS}
 
 

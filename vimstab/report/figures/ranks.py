@@ -11,6 +11,7 @@ from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, GREY, INK, SKY, Plot
 from vimstab.report.selection import leading_features, measures, ranked_in, ranking, rows_of
 from vimstab.report.study import FinishedStudy
+from vimstab.studies.kinds.replicates import ReplicatesResult
 
 if TYPE_CHECKING:
     from matplotlib.axis import XAxis, YAxis
@@ -48,7 +49,7 @@ def top_features(study: FinishedStudy) -> Plot | None:
 def subsample_against_full(study: FinishedStudy) -> Plot | None:
     """After Nicodemus 2011, Fig. 1."""
     # Over fresh draws of a simulation there is no one set of "all samples".
-    if ranked_in(study) != "subsamples" or "draws" in study.result:
+    if ranked_in(study) != "subsamples" or isinstance(study.result, ReplicatesResult):
         return None
     shown = measures(study)
 

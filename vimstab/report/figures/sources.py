@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from vimstab.report.display import percent, source_phrase, term
 from vimstab.report.figures import canvas
 from vimstab.report.figures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, Plot
-from vimstab.report.selection import DEPTH_INDICES, distinct, overall_rows, where
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.selection import depth_indices, distinct, overall_rows
+from vimstab.report.study import FinishedStudy
+from vimstab.studies.kinds.sources import SourcesResult
+from vimstab.studies.result import StabilityRow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,22 +19,22 @@ _FILLS = ((SKY, ""), (ORANGE, "/////"), (GREEN, "||||"), (PURPLE, "xxxx"))
 
 def notched_boxes(study: FinishedStudy) -> Plot | None:
     """After Wang 2016, Figs. 4 to 9."""
-    rows = [row for row in overall_rows(study) if row["box"]]
-    sources = distinct(row["source"] for row in rows)
+    rows = [row for row in overall_rows(study) if row.box]
+    sources = distinct(row.source for row in rows)
     if len(sources) < 2:
         return None
-    shown = distinct(row["measure"] for row in rows)
+    shown = distinct(row.measure for row in rows)
 
     def paint(figure: "Figure") -> None:
-        indices = [index for index in DEPTH_INDICES if where(rows, index=index)]
+        indices = depth_indices(row.index for row in rows)
         plots = canvas.panels(figure, len(indices), columns=2, height=1.8, left=0.5, below=0.4)
         slot = 0.8 / len(sources)
         for plot, index in zip(plots, indices, strict=True):
             for number, source in enumerate(sources):
-                group = where(rows, index=index, source=source)
+                group = [row for row in rows if (row.index, row.source) == (index, source)]
                 label = source_phrase(source).removeprefix("between ").capitalize()
                 shift = (number - (len(sources) - 1) / 2) * slot
-                places = [shown.index(row["measure"]) + shift for row in group]
+                places = [shown.index(row.measure) + shift for row in group]
                 _boxes(plot, group, places, 0.75 * slot, number, label)
             labels = [term(m).replace(" ", "\n" if len(shown) > 4 else " ", 1) for m in shown]
             plot.set_xticks(range(len(shown)), labels)
@@ -52,20 +54,25 @@ def notched_boxes(study: FinishedStudy) -> Plot | None:
 
 
 def _boxes(
-    plot: "Axes", rows: list[Json], places: list[float], width: float, number: int, label: str
+    plot: "Axes",
+    rows: list[StabilityRow],
+    places: list[float],
+    width: float,
+    number: int,
+    label: str,
 ) -> None:
     """All of one source's boxes as three collections: Matplotlib's bxp makes six artists a box."""
     from matplotlib.collections import PolyCollection
 
-    boxes = [row["box"] for row in rows]
+    boxes = [row.box for row in rows if row.box]
     outlines = []
     for x, box in zip(places, boxes, strict=True):
         # With few pairs a notch is taller than its box, and would fold the outline over.
-        low, high = max(box["notch"][0], box["q1"]), min(box["notch"][1], box["q3"])
-        side = [(2, box["q1"]), (2, low), (1, box["median"]), (2, high), (2, box["q3"])]
+        low, high = max(box.notch[0], box.q1), min(box.notch[1], box.q3)
+        side = [(2, box.q1), (2, low), (1, box.median), (2, high), (2, box.q3)]
         both = side + [(-reach, y) for reach, y in reversed(side)]
         outlines.append([(x + reach * width / 4, y) for reach, y in both])
-    ends = [box["whisker_low"] for box in boxes], [box["whisker_high"] for box in boxes]
+    ends = [box.whisker_low for box in boxes], [box.whisker_high for box in boxes]
     plot.vlines(places, *ends, INK, lw=0.7, zorder=1.6)
     colour, hatch = _FILLS[number % len(_FILLS)]
     plot.add_collection(
@@ -81,23 +88,25 @@ def _boxes(
         )
     )
     starts, stops = ([x + sign * width / 4 for x in places] for sign in (-1, 1))
-    plot.hlines([box["median"] for box in boxes], starts, stops, INK, lw=1.3, zorder=3)
+    plot.hlines([box.median for box in boxes], starts, stops, INK, lw=1.3, zorder=3)
 
 
 def variance_shares(study: FinishedStudy) -> Plot | None:
-    rows = [row for row in study.result.get("variance_shares", []) if row["share"] is not None]
+    if not isinstance(study.result, SourcesResult):
+        return None
+    rows = [row for row in study.result.variance_shares if row.share is not None]
     if not rows:
         return None
 
     def paint(figure: "Figure") -> None:
-        shown, sources = (distinct(row[key] for row in rows) for key in ("measure", "source"))
+        shown, sources = distinct(r.measure for r in rows), distinct(r.source for r in rows)
         plots = canvas.named_panels(
             figure, len(shown), [term(s) for s in sources], pitch=0.36, strip=0
         )
         for plot, measure in zip(plots, shown, strict=True):
-            for row in where(rows, measure=measure):
-                at, share = sources.index(row["source"]), row["share"]
-                low, high = row["ci"] or (share, share)
+            for row in (row for row in rows if row.measure == measure):
+                at, share = sources.index(row.source), row.share or 0
+                low, high = row.ci or (share, share)
                 plot.barh(at, 100 * share, 0.55, color=SKY, edgecolor=BLUE, lw=0.6)
                 plot.hlines(at, 100 * low, 100 * high, INK, lw=1.2)
                 plot.text(100 * min(high, 1) + 3, at, percent(share), va="center", size=8.5)

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from sqlalchemy import Column, Connection, insert, select
 
 from vimstab.forest import Scores
-from vimstab.report.provenance import versions
+from vimstab.report.provenance import Provenance, versions
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock, SourceFile
 from vimstab.service.context import Service
 from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
@@ -20,6 +20,7 @@ from vimstab.service.storage.database import Database, SqlRow
 from vimstab.service.storage.tables import results, units
 from vimstab.studies.digest import digest
 from vimstab.studies.result import Summary
+from vimstab.studies.stored import Documents
 
 _FORMAT = 1
 
@@ -90,13 +91,10 @@ def finished_study(service: Service, study: SqlRow) -> FinishedStudy:
     origin = provenance(database, study)
     files = datasets.get(database, study.lab, study.dataset_id).files if study.dataset_id else []
     return FinishedStudy(
-        id=study.id,
-        spec=study.spec,
-        result=from_json(stored.document),
-        provenance=origin,
+        documents=Documents(study.spec, from_json(stored.document), stored.format),
+        provenance=Provenance.model_validate(origin),
         features=pl.read_parquet(stored.features),
         pairs=pl.read_parquet(stored.pairs),
-        dataset=origin["dataset"],
         load_dataset=study.dataset_id and partial(service.cache.load, study.dataset_id),
         score_blocks=partial(_score_blocks, database, study.id, stored.blocks),
         files=[SourceFile(f["name"], partial(blobs.read, database, f["blob"])) for f in files],
