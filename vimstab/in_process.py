@@ -29,9 +29,11 @@ def run_locally(
     data = spec.study_data(dataset, second)
     spec = spec.resolve(data)
     summary = run(data, spec, n_jobs, on_progress)
+    description = _describe(dataset, origin)
+    summary.result.warnings = list(dict.fromkeys([*description.warnings, *summary.result.warnings]))
     documents = Documents(spec.model_dump(mode="json"), summary.result.model_dump(mode="json"))
     provenance = Provenance(
-        dataset=_describe(dataset, origin),
+        dataset=description,
         spec=documents.spec,
         seed=spec.seed,
         versions=versions(),

@@ -201,6 +201,7 @@ def test_the_methods_give_what_is_needed_to_repeat_the_study():
 def test_the_warnings_from_reading_the_file_are_shown():
     origin = {"warnings": [{"code": "c", "message": "Two rows are the same."}]}
     study = run_locally(make_dataset(), parse_spec({"kind": "intrinsic", "runs": 2}), origin=origin)
+    assert origin["warnings"][0] in study.documents.result["warnings"]
     assert "Two rows are the same." in report_html(study, drawings=[])
 
 

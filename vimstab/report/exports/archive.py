@@ -36,12 +36,14 @@ def archive(study: FinishedStudy) -> Iterator[bytes]:
     with zipfile.ZipFile(pipe, "w") as zipped:
         for path, chunks in _files(study):
             digest, size = hashlib.sha256(), 0
-            # The size is not known beforehand, and scores.csv may pass 4 GiB.
-            with zipped.open(_entry(study, path), "w", force_zip64=True) as member:
+            with zipped.open(_entry(study, path), "w") as member:
                 for chunk in chunks:
                     digest.update(chunk)
                     size += member.write(chunk)
                     yield pipe.drain()
+                # Java's streaming reader expects 64-bit sizes only after a file that needs them,
+                # and zipfile has no public way to decide that once the size is known.
+                member._zip64 = size > zipfile.ZIP64_LIMIT  # type: ignore[attr-defined]
             entities.append(_file_entity(path, size, digest.hexdigest()))
         zipped.writestr(_entry(study, _METADATA), json_bytes(_metadata(study, entities)))
     yield pipe.drain()
