@@ -1,12 +1,13 @@
 """Numba's options, in one place. No fastmath: reassociated sums differ between processors."""
 
 import hashlib
-import inspect
 import os
-import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,7 +16,10 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+#: For tests: kernels raise IndexError at an index outside its array, and are slower.
+CHECKED = os.environ.get("VIMSTAB_CHECKED_KERNELS") == "1"
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "boundscheck": CHECKED}
 _config: Any = numba.config
 
 
@@ -23,23 +27,20 @@ def cache_root() -> Path:
     return Path(os.environ.get("VIMSTAB_CACHE_DIR") or user_cache_path("vimstab"))
 
 
-@cache
-def _cache_folder(package: Path) -> str:
-    """Numba misses edits to a kernel's callees in other files, so key by all of them."""
-    sources = [path.read_bytes() for path in sorted(package.glob("*.py"))]
-    kernels = [source for source in sources if re.search(rb"from (numba|vimstab.jit)", source)]
-    digest = hashlib.sha256(b"".join([Path(__file__).read_bytes(), *kernels]))
-    return str(cache_root() / "kernels" / digest.hexdigest()[:16])
-
-
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk."""
+    """Compile a function that Python calls, and keep the machine code on disk if it can be."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
     callers_folder = _config.CACHE_DIR
-    _config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    _config.CACHE_DIR = str(cache_root() / "kernels" / _cache_key(function.__module__))
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        # Left to itself, Numba would fall back on a folder that ignores the key, or raise.
+        with suppress(OSError):
+            os.makedirs(_config.CACHE_DIR, exist_ok=True)
+        if os.access(_config.CACHE_DIR, os.W_OK):
+            dispatcher.enable_caching()
     finally:
         _config.CACHE_DIR = callers_folder
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
@@ -57,3 +58,41 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(array).view(np.ndarray)
     view.flags.writeable = False
     return view
+
+
+@cache
+def _cache_key(module: str) -> str:
+    """Numba notices edits to a kernel's own file only, so key by all else that is compiled in."""
+    digest = hashlib.sha256(repr(CHECKED).encode())
+    for part in _compiled_in(sys.modules[module], set()):
+        digest.update(part)
+    return digest.hexdigest()[:16]
+
+
+def _compiled_in(module: ModuleType, seen: set[str]) -> Iterator[bytes]:
+    """A module's source and constants, then those of the modules whose compiled code it uses."""
+    seen.add(module.__name__)
+    yield Path(str(module.__file__)).read_bytes()
+    for name, value in list(vars(module).items()):
+        if name.startswith("__"):
+            continue
+        if isinstance(value, int | float | str | tuple | np.generic):
+            yield f"{name}={value!r}".encode()
+        elif isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif (home := _home(value)) and home not in seen:
+            yield from _compiled_in(sys.modules[home], seen)
+
+
+def _home(value: object) -> str | None:
+    """The module of ours that defines a value, if a kernel could hold the value."""
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    if not isinstance(home, str) or not home.startswith("vimstab."):
+        return None
+    is_struct = isinstance(value, type) and issubclass(value, tuple)
+    is_compiled = type(value).__module__.startswith("numba.")
+    return (
+        home
+        if is_struct or is_compiled or value is kernel or isinstance(value, ModuleType)
+        else None
+    )

@@ -7,8 +7,8 @@ import numpy as np
 from vimstab.datasets.dataset import build_dataset
 from vimstab.forest import Scores, Streams, grow, prepare, resolve_params
 from vimstab.forest.growing import set_up
-from vimstab.forest.trees import grow_trees
-from vimstab.forest.workspace import CUT, FEATURE, LEFT, LEVELS, SLOT
+from vimstab.forest.kernels.entry import grow_trees
+from vimstab.forest.kernels.workspace import CUT, FEATURE, LEFT, LEVELS, SLOT
 
 
 def make_dataset(X, y, categorical=(), groups=None, regression=False):
@@ -65,12 +65,13 @@ class GrownTree:
         training, streams = prepare(dataset, rows), Streams.derive(seed)
         workspace, keys = set_up(training, params, streams, 1)[2][0]
         grow_trees(workspace, keys, 0, 1)
-        self._data, urn, _, self._tree, self._walks, *_ = workspace
+        self._data, sampler, search, self._tree, self._walks, *_ = workspace
         self._dataset, self._X = dataset, training.columns.decode(np.arange(dataset.n_features)).T
         self.weights = np.zeros(dataset.n_samples, int)
-        self.weights[urn.rows] = urn.times_drawn[urn.units]
-        self.out_of_bag = urn.rows[self.weights[urn.rows] == 0]
+        self.weights[sampler.rows] = sampler.times_drawn[sampler.units]
+        self.out_of_bag = sampler.rows[self.weights[sampler.rows] == 0]
         self._slots = {}
+        self.routes = set(np.flatnonzero(search.routes_run).tolist())
         self.root = self._read(self._tree.splits[LEFT], np.flatnonzero(self.weights))
         self.scores = Scores(grow(training, params, streams, 0, 1))
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.forest import slow
 from tests.forest.grown import GrownTree, cells_of, make_dataset
 from vimstab.forest import resolve_params
+from vimstab.forest.kernels import workspace
 
 SEEDS = st.integers(0, 2**32)
 
@@ -52,6 +53,7 @@ def check_every_node(dataset, seed, rows=None, **asked):
             votes = np.bincount(y, weights)
             assert votes[int(node.value)] == votes.max()
     assert tree.scores.measure("mdg") == pytest.approx(mdg, abs=1e-8)
+    return tree
 
 
 @settings(max_examples=120)
@@ -61,16 +63,22 @@ def test_every_split_has_the_best_gain(dataset, seed, nodesize, replace):
 
 
 # Shapes that send the larger nodes down each route: rows in all, rows used, values per feature,
-# and the categorical features.
+# the categorical features, and the route. With five classes, levels are searched by subsets.
 ROUTES = {
-    "pairs of rows, up to the heaviest node": (200, 200, [1000] * 5, []),
-    "four tables at once": (400, 400, [3, 3, 1, 30], []),
-    "one table": (400, 400, [150, 2], []),
-    "local ranks": (5000, 300, [5000, 3], []),
-    "local ranks in two steps, four bytes a cell": (80_000, 240, [10**6, 4], []),
-    "levels beside numbers": (300, 300, [5, 6, 40, 2, 3], [0, 1, 3]),
-    "ten levels": (120, 120, [10], [0]),
-    "a few of many levels": (3000, 11, [900, 700], [0, 1]),
+    "pairs of rows, up to the heaviest node": (200, 200, [1000] * 5, [], workspace.PAIRS),
+    "four tables at once": (400, 400, [3, 3, 1, 30], [], workspace.FOUR_TABLES),
+    "one table": (400, 400, [150, 2], [], workspace.ONE_TABLE),
+    "local ranks": (5000, 300, [5000, 3], [], workspace.LOCAL_RANKS),
+    "local ranks in two steps, four bytes a cell": (
+        80_000,
+        240,
+        [10**6, 4],
+        [],
+        workspace.LOCAL_RANKS_TWICE,
+    ),
+    "levels beside numbers": (300, 300, [5, 6, 40, 2, 3], [0, 1, 3], workspace.SORTED_LEVELS),
+    "ten levels": (120, 120, [10], [0], workspace.SORTED_LEVELS),
+    "a few of many levels": (3000, 11, [900, 700], [0, 1], workspace.LOCAL_RANKS),
 }
 
 
@@ -79,9 +87,12 @@ ROUTES = {
 @settings(max_examples=2)
 @given(seed=SEEDS)
 def test_every_route_finds_the_best_gain(route, n_classes, seed):
-    n, used, spans, categorical = ROUTES[route]
+    n, used, spans, categorical, expected = ROUTES[route]
     dataset = random_dataset(seed, n, spans, n_classes, categorical)
-    check_every_node(dataset, seed, rows=np.arange(used), nodesize=1 if n_classes else 5)
+    assume(np.bincount(dataset.outcome.codes()[:used]).max() < used - 3)
+    tree = check_every_node(dataset, seed, rows=np.arange(used), nodesize=1 if n_classes else 5)
+    by_subsets = expected == workspace.SORTED_LEVELS and n_classes > 2
+    assert (workspace.LEVEL_SUBSETS if by_subsets else expected) in tree.routes
 
 
 @pytest.mark.parametrize("regression", [False, True])

@@ -43,18 +43,27 @@ class Columns(NamedTuple):
         return Columns(self.codes[features], values, offsets, self.missing[features])
 
 
+class Genotypes(NamedTuple):
+    """A block for `encode` that needs no conversion."""
+
+    #: uint8, a SNP a row: 0, 1 or 2 copies of an allele, or 3 where the call is missing.
+    calls: np.ndarray
+
+
 def block_slices(n_features: int, n_samples: int) -> Iterator[slice]:
     """Runs of features whose cells fit the processor's cache as float64."""
     step = max(BLOCK_CELLS // max(n_samples, 1), 1)
     return (slice(start, min(start + step, n_features)) for start in range(0, n_features, step))
 
 
-def encode(blocks: Iterable[np.ndarray], n_features: int, n_samples: int) -> Columns:
+def encode(blocks: Iterable[np.ndarray | Genotypes], n_features: int, n_samples: int) -> Columns:
     """Encode blocks of numbers, a feature a row, NaN where missing, one block at a time."""
     codes = np.empty((n_features, n_samples), np.uint8)
     sizes, missing = np.zeros((2, n_features), np.int64)
     values, start = [], 0
     for block in blocks:
+        if isinstance(block, Genotypes):
+            block = np.where(block.calls == 3, np.nan, block.calls)
         own = slice(start, start + len(block))
         ranks, distinct = _encode_block(np.array(block, float, order="C"), sizes[own], missing[own])
         highest = int((sizes[own] + (missing[own] > 0)).max()) - 1

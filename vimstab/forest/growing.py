@@ -1,32 +1,24 @@
 """Grow part of a forest and return its sums."""
 
-import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.forest.bagging import new_urn
-from vimstab.forest.conditional import new_grid
+from vimstab.forest.kernels.bagging import new_sampler
+from vimstab.forest.kernels.conditional import new_conditioning
+from vimstab.forest.kernels.entry import Workspace, grow_trees
+from vimstab.forest.kernels.tally import NOT_WANTED, Tally
+from vimstab.forest.kernels.workspace import Data, new_search, new_tree, new_walks
 from vimstab.forest.params import ForestParams, Streams, derive_key
+from vimstab.forest.response import Response, encode_response
 from vimstab.forest.sums import Layout, Sums
-from vimstab.forest.tally import NOT_WANTED, Tally
 from vimstab.forest.training import Training
-from vimstab.forest.trees import Workspace, grow_trees
-from vimstab.forest.workspace import Data, new_search, new_tree, new_walks
 from vimstab.jit import read_only
 
 _SECONDS_BETWEEN_CALLS = 0.1
 # Enough work for the first call to finish most small forests, and little enough to stay prompt.
 _FIRST_CALL_CELLS = 5_000_000
-
-
-class Response(NamedTuple):
-    #: Classes, or responses as whole multiples of `step` that all lie within `reach` of each other.
-    codes: np.ndarray
-    step: float
-    reach: float
 
 
 def grow(
@@ -59,7 +51,7 @@ def set_up(
     training: Training, params: ForestParams, streams: Streams, n_trees: int
 ) -> tuple[Layout, Tally, list[tuple[Workspace, tuple[int, ...]]]]:
     """The kernel's arguments for the forest and, where `air` needs one, for its shadowed twin."""
-    response = _encode_response(training)
+    response = encode_response(training.outcome, training.rows)
     layout = _layout(training, params, response)
     tally = _new_tally(training, params, layout, response, n_trees)
     data = _data(training, params, response)
@@ -75,11 +67,11 @@ def _workspace(data: Data, training: Training, params: ForestParams, tally: Tall
     n_rows, conditional = training.n_samples, tally.conditional != NOT_WANTED
     return (
         data,
-        new_urn(training, params),
+        new_sampler(training, params),
         new_search(data, n_rows),
         new_tree(data, n_rows),
         new_walks(data, n_rows, conditional),
-        new_grid(data, n_rows, conditional),
+        new_conditioning(data, n_rows, conditional),
         tally,
     )
 
@@ -88,25 +80,13 @@ def _kernel_keys(streams: Streams) -> tuple[int, ...]:
     return tuple(np.array(streams, np.uint64).view(np.int64).tolist())
 
 
-def _encode_response(training: Training) -> Response:
-    """Responses keep as many bits as leave any sum of them exact: 35 for 100,000 rows."""
-    if training.n_classes:
-        return Response(training.y.astype(np.int64), 1.0, 1.0)
-    used = training.y[training.rows]
-    lowest, highest = used.min(), used.max()
-    reach = 2.0 ** (52 - len(used).bit_length())
-    step = math.ldexp(1 / reach, math.frexp(highest - lowest)[1])
-    codes = np.rint((training.y.clip(lowest, highest) - lowest) / step).astype(np.int64)
-    return Response(codes - np.sort(codes[training.rows])[len(used) // 2], step, reach)
-
-
 def _layout(training: Training, params: ForestParams, response: Response) -> Layout:
-    columns, width = params.columns(training.n_classes)
+    columns, width = params.columns(response.n_classes)
     loss_unit = (response.step * response.reach) ** 2
     gain_unit = loss_unit * 2.0 ** training.n_samples.bit_length()
     return Layout(
         len(training.categorical),
-        training.n_classes,
+        response.n_classes,
         sorted(params.outputs),
         columns,
         width,
@@ -120,8 +100,8 @@ def _new_tally(
 ) -> Tally:
     votes = np.zeros((0, 0), np.int64)
     if "oob" in params.outputs:
-        votes = np.zeros((len(training.y), 1 + (training.n_classes or 3)), np.int64)
-        votes[:, 0] = training.y if training.n_classes else 0
+        votes = np.zeros((len(response.codes), 1 + (response.n_classes or 3)), np.int64)
+        votes[:, 0] = response.codes if response.n_classes else 0
     most_used = min(layout.n_features, 2 * n_trees * training.n_samples)
     names = "uses", "mdg", "mda", "mda_conditional", "mda_by_class"
     uses, gain, mda, conditional, by_class = (layout.columns.get(n, NOT_WANTED) for n in names)
@@ -158,7 +138,8 @@ def _data(training: Training, params: ForestParams, response: Response) -> Data:
         response=response.codes,
         stride=columns.codes.shape[1],
         n_features=len(spans),
-        n_classes=training.n_classes,
+        criterion=response.criterion,
+        n_classes=response.n_classes,
         has_levels=bool(unordered.any()),
         mtry=params.mtry,
         nodesize=params.nodesize,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from vimstab.forest.measures import Measure
+from vimstab.forest.measures import MEASURES, Measure
 from vimstab.forest.sums import MOMENTS
 
 #: "oob" is the out-of-bag error and confusion matrix; "mda_by_class" is MDA per class.
@@ -26,13 +26,18 @@ class ForestParams:
     #: What to compute. Asking for more never changes another output, but costs time and space.
     outputs: frozenset[Output] = frozenset({"mda", "mda_scaled", "mdg"})
 
+    def tallies(self, tally: Measure) -> bool:
+        """Whether any output rests on this tally."""
+        return any(
+            (MEASURES[name].tally if name in MEASURES else "mda") == tally for name in self.outputs
+        )
+
     def columns(self, n_classes: int) -> tuple[dict[str, int], int]:
         """Where each tally that the outputs need starts in a row of totals, and the row's width."""
         widths = {"uses": 1, "mdg": MOMENTS}
-        if self.outputs - {"mdg", "air", "mda_conditional"}:
-            widths["mda"] = MOMENTS
-        optional = {"mda_conditional": MOMENTS, "air": MOMENTS, "mda_by_class": n_classes}
-        widths |= {name: width for name, width in optional.items() if name in self.outputs}
+        widths |= {facts.tally: MOMENTS for facts in MEASURES.values() if self.tallies(facts.tally)}
+        if "mda_by_class" in self.outputs:
+            widths["mda_by_class"] = n_classes
         starts = list(accumulate(widths.values(), initial=0))
         return dict(zip(widths, starts, strict=False)), starts[-1]
 

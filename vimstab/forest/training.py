@@ -13,14 +13,12 @@ from vimstab.forest.filling import fill_missing
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`columns`, `y` and `groups` cover all of the dataset's rows; `rows` picks those in use."""
+    """`columns`, `outcome` and `groups` cover all the dataset's rows; `rows` picks some."""
 
     columns: Columns
     categorical: np.ndarray
     rows: np.ndarray
-    y: np.ndarray
-    #: 0 for regression.
-    n_classes: int
+    outcome: Outcome
     groups: np.ndarray | None
     n_filled: int
 
@@ -47,7 +45,5 @@ def prepare(
     else:
         rows = np.sort(rows).astype(np.int64)
         columns, n_filled = fill_missing(dataset.columns, categorical, rows)
-    y = (outcome or dataset.outcome).values
-    return Training(
-        columns, categorical, rows, y, len(dataset.classes), dataset.design.subjects, n_filled
-    )
+    outcome = outcome or dataset.outcome
+    return Training(columns, categorical, rows, outcome, dataset.design.subjects, n_filled)

@@ -1,10 +1,12 @@
 """Grow one tree, depth first, into arrays that the next tree will reuse."""
 
-from vimstab.forest.draws import next_below, next_word
-from vimstab.forest.levels import subsets_holding
-from vimstab.forest.machine import Pointer, advanced, either, signed
-from vimstab.forest.node import Node, describe_node, gain_of, prediction
-from vimstab.forest.splitting import (
+from vimstab.forest.kernels.criteria import counted_size, describe_node, gain_of, prediction
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.random import next_below, next_word
+from vimstab.forest.kernels.simd.instructions import either, signed
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.splits.levels import subsets_holding
+from vimstab.forest.kernels.splits.search import (
     ORDERED_LEVELS,
     SUBSETS,
     Split,
@@ -12,9 +14,10 @@ from vimstab.forest.splitting import (
     choose_cut,
     subset_key,
 )
-from vimstab.forest.workspace import (
+from vimstab.forest.kernels.workspace import (
     CUT,
     FEATURE,
+    GINI,
     LEFT,
     LEVELS,
     RIGHT,
@@ -42,9 +45,9 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
     while True:
         label = class_of(items[start])
         value = float(label)
-        if data.n_classes == 0 or label != class_of(items[end - 1]):
+        if data.criterion != GINI or label != class_of(items[end - 1]):
             node = describe_node(data, search, advanced(items, start), end - start)
-            if node.ceiling and (node.size if data.n_classes else node.weight) > data.nodesize:
+            if node.ceiling and counted_size(node) > data.nodesize:
                 key = next_word(search.stream)
                 split = best_split(data, search, node, key)
                 if split.score >= 0:
@@ -139,7 +142,7 @@ def _split_levels(
 ) -> int:
     """Set a bit in `sides` for each level that goes right, and partition the node."""
     position = choose_cut(search, split, key)
-    levels, n_levels = advanced(search.cuts, split.bank), -data.spans[split.feature]
+    levels, n_levels = advanced(search.cuts, split.buffer), -data.spans[split.feature]
     for word in range((n_levels + 63) >> 6):
         sides[word] = 0
     for at in range(split.span):
@@ -167,7 +170,7 @@ def _send_absent_levels(
 ) -> None:
     seen = search.bitmap
     for at in range(split.span):
-        level = signed(search.cuts[split.bank + at])
+        level = signed(search.cuts[split.buffer + at])
         seen[level >> 6] |= 1 << (level & 63)
     for level in range(n_levels):
         right = signed(next_below(search.stream, weight) < right_weight)

@@ -4,31 +4,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.forest.draws import below_at
-from vimstab.forest.machine import Pointer
+from vimstab.forest.kernels.random import below_at
+from vimstab.forest.kernels.simd.pointers import Pointer
+from vimstab.forest.kernels.workspace import GINI, Data, make_item
 from vimstab.forest.params import ForestParams
 from vimstab.forest.training import Training
-from vimstab.forest.workspace import Data, make_item
 from vimstab.jit import inlined
 
 
-class Urn(NamedTuple):
+class Sampler(NamedTuple):
     """Units, which are rows or whole groups, numbered stratum by stratum."""
 
     #: The training rows in class order, which every node then keeps.
     rows: Pointer
+    #: For each of those, its unit.
     units: Pointer
+    #: How many rows there are.
     n_rows: int
+    #: Per stratum, one past its last unit. Classes are strata if bags are balanced.
     stratum_ends: Pointer
+    #: How many strata there are.
     n_strata: int
+    #: How many units each stratum gives a bag.
     draws_per_stratum: int
+    #: Whether a unit can be drawn again.
     replace: bool
+    #: Per unit, its draws in the current bag.
     times_drawn: Pointer
 
 
-def new_urn(training: Training, params: ForestParams) -> Urn:
+def new_sampler(training: Training, params: ForestParams) -> Sampler:
     rows, groups = training.rows, training.groups
-    classes = training.y[rows] if training.n_classes else np.zeros(len(rows), np.int32)
+    classes = (
+        training.outcome.values[rows] if training.outcome.classes else np.zeros(len(rows), np.int32)
+    )
     by_class = np.argsort(classes, kind="stable")
     rows, classes = rows[by_class], classes[by_class]
     units = first_rows = np.arange(len(rows))
@@ -38,7 +47,7 @@ def new_urn(training: Training, params: ForestParams) -> Urn:
     sizes = np.bincount(classes[first_rows]) if params.balance else np.array([len(first_rows)])
     sizes = sizes[sizes > 0]
     draws = int(sizes.min())
-    return Urn(
+    return Sampler(
         rows=rows.astype(np.int32),
         units=units.astype(np.int32),
         n_rows=len(rows),
@@ -51,27 +60,27 @@ def new_urn(training: Training, params: ForestParams) -> Urn:
 
 
 @inlined
-def draw_bag(data: Data, urn: Urn, key: int, items: Pointer, out_of_bag: Pointer) -> int:
+def draw_bag(data: Data, sampler: Sampler, key: int, items: Pointer, out_of_bag: Pointer) -> int:
     """Fill `items` with the rows drawn and `out_of_bag` with the rest; count the former."""
     start = 0
-    for stratum in range(urn.n_strata):
-        end = urn.stratum_ends[stratum]
-        if urn.replace:
+    for stratum in range(sampler.n_strata):
+        end = sampler.stratum_ends[stratum]
+        if sampler.replace:
             for unit in range(start, end):
-                urn.times_drawn[unit] = 0
-            for draw in range(start, start + urn.draws_per_stratum):
-                urn.times_drawn[start + below_at(key, draw, end - start)] += 1
+                sampler.times_drawn[unit] = 0
+            for draw in range(start, start + sampler.draws_per_stratum):
+                sampler.times_drawn[start + below_at(key, draw, end - start)] += 1
         else:
-            wanted = urn.draws_per_stratum
+            wanted = sampler.draws_per_stratum
             for unit in range(start, end):
                 taken = below_at(key, unit, end - unit) < wanted
-                urn.times_drawn[unit] = taken
+                sampler.times_drawn[unit] = taken
                 wanted -= taken
         start = end
     in_bag = 0
-    for at in range(urn.n_rows):
-        row, weight = urn.rows[at], urn.times_drawn[urn.units[at]]
-        items[in_bag] = make_item(row, weight, data.response[row] if data.n_classes else 0)
+    for at in range(sampler.n_rows):
+        row, weight = sampler.rows[at], sampler.times_drawn[sampler.units[at]]
+        items[in_bag] = make_item(row, weight, data.response[row] if data.criterion == GINI else 0)
         out_of_bag[at - in_bag] = row
         in_bag += weight > 0
     return in_bag

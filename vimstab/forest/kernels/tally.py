@@ -2,32 +2,45 @@
 
 from typing import NamedTuple
 
-from vimstab.forest.machine import Pointer, advanced, signed
+from vimstab.forest.kernels.simd.instructions import signed
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.workspace import Data, Tree, Walks
 from vimstab.forest.sums import COARSE, FINE
-from vimstab.forest.workspace import Data, Tree, Walks
 from vimstab.jit import inlined
 
 NOT_WANTED = -1
 
 
 class Tally(NamedTuple):
-    #: A feature gets a row of `totals` when it is first used; `n_used[0]` counts them.
+    """The totals that a run of trees adds to; see `sums.py`."""
+
+    #: Per feature, its row of `totals`; -1 until a tree uses it.
     total_rows: Pointer
+    #: One word: how many rows of `totals` are taken.
     n_used: Pointer
+    #: A row for each feature used.
     totals: Pointer
+    #: The columns of `totals`.
     width: int
     #: Features from this number up are shadows, whose gain counts against their original.
     n_real: int
-    #: Columns of `totals`, or NOT_WANTED.
+    #: The column that counts the trees using a feature. This and the next four may be NOT_WANTED.
     uses: int
+    #: The first column of MDG, or of AIR.
     gain: int
+    #: The first column of MDA.
     mda: int
+    #: The first column of conditional MDA.
     conditional: int
+    #: The column of the first class's MDA.
     by_class: int
-    #: Powers of two that bring gains, losses and errors into their units.
+    #: The power of two that brings gains into their unit.
     gain_scale: float
+    #: The same for losses.
     loss_scale: float
+    #: The same for errors of prediction.
     error_scale: float
+    #: A row for each row of the data, as in `Sums.votes`.
     votes: Pointer
     #: 0 if votes are not wanted.
     vote_width: int

@@ -2,30 +2,42 @@
 
 from typing import NamedTuple
 
-from vimstab.forest.draws import below_at, word_at
-from vimstab.forest.histogram import (
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.random import below_at, word_at
+from vimstab.forest.kernels.simd.instructions import either, lowest_one
+from vimstab.forest.kernels.simd.pointers import advanced
+from vimstab.forest.kernels.simd.vectors import load, mask_bits
+from vimstab.forest.kernels.splits.histogram import (
     count_by_local_rank,
     count_by_rank,
     count_group,
     padded,
     score_boundaries,
 )
-from vimstab.forest.lanes import load, mask_bits
-from vimstab.forest.levels import count_subsets, keep_present, order_by_response, score_subsets
-from vimstab.forest.machine import advanced, either, lowest_one
-from vimstab.forest.node import Node
-from vimstab.forest.pairwise import score_pairwise
-from vimstab.forest.workspace import (
+from vimstab.forest.kernels.splits.levels import (
+    count_subsets,
+    keep_present,
+    order_by_response,
+    score_subsets,
+)
+from vimstab.forest.kernels.splits.pairwise import score_pairwise
+from vimstab.forest.kernels.workspace import (
+    FOUR_TABLES,
     GROUP,
-    PAIRWISE_BANK,
+    LEVEL_SUBSETS,
+    LOCAL_RANKS,
+    ONE_TABLE,
+    PAIRS,
+    PAIRWISE_BUFFER,
     PAIRWISE_ROWS,
     PAIRWISE_WEIGHT,
+    SORTED_LEVELS,
     Data,
     Search,
 )
 from vimstab.jit import inlined
 
-# What a position in a bank stands for.
+# What a position in a buffer stands for.
 ROW_CUTS, LISTED_RANKS, RANKS, ORDERED_LEVELS, SUBSETS = range(5)
 
 
@@ -34,10 +46,13 @@ class Split(NamedTuple):
     score: float
     #: The candidate's place in the order of drawing.
     place: int
+    #: Its position among the forest's features.
     feature: int
+    #: What a position in its buffer stands for.
     form: int
-    bank: int
-    #: How many ranks, levels or cells the bank describes.
+    #: Where its scores and cuts start in `Search`.
+    buffer: int
+    #: How many ranks, levels or cells the buffer describes.
     span: int
 
 
@@ -53,23 +68,27 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
         count = min(GROUP, data.mtry - drawn)
         widest, numeric = _draw_group(data, search, key, drawn, count)
         pairwise = numeric > 0 and _suits_pairwise(node, numeric, count)
-        pair_bank = either(best.bank == 0, PAIRWISE_BANK, 0)
+        pair_buffer = either(best.buffer == 0, PAIRWISE_BUFFER, 0)
         together = not pairwise and count == GROUP and _is_dense(node, widest)
         if pairwise:
-            score_pairwise(data, search, node, pair_bank)
+            search.routes_run[PAIRS] = 1
+            score_pairwise(data, search, node, pair_buffer)
         elif together:
+            search.routes_run[FOUR_TABLES] = 1
             count_group(data, search, node, padded(widest))
         for member in range(count):
             feature = search.candidates[member]
             if pairwise and data.spans[feature] > 0:
                 score, form = search.group_scores[member], ROW_CUTS
-                bank, span = pair_bank, GROUP * node.size
+                buffer, span = pair_buffer, GROUP * node.size
             else:
-                bank = 2 * PAIRWISE_BANK + either(best.bank == 2 * PAIRWISE_BANK, search.bank, 0)
+                buffer = 2 * PAIRWISE_BUFFER + either(
+                    best.buffer == 2 * PAIRWISE_BUFFER, search.buffer_size, 0
+                )
                 stride = padded(widest) if together else 0
                 subsets = subset_key(key, drawn + member)
                 score, form, span = _score_by_table(
-                    data, search, node, member, stride, bank, subsets
+                    data, search, node, member, stride, buffer, subsets
                 )
             better = score > best.score
             best = Split(
@@ -77,12 +96,12 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
                 either(better, drawn + member, best.place),
                 either(better, feature, best.feature),
                 either(better, form, best.form),
-                either(better, bank, best.bank),
+                either(better, buffer, best.buffer),
                 either(better, span, best.span),
             )
         drawn += count
     for place in range(drawn):
-        search.deck[search.dealt[place]] = search.dealt[place]
+        search.feature_order[search.swapped[place]] = search.swapped[place]
     return best
 
 
@@ -93,15 +112,15 @@ def subset_key(key: int, place: int) -> int:
 
 @inlined
 def _draw_group(data: Data, search: Search, key: int, drawn: int, count: int) -> tuple[int, int]:
-    """Deal the next candidates; return the most values of any, and of any numeric one."""
+    """Draw the next candidates; return the most values of any, and of any numeric one."""
     widest = numeric = feature = 0
     for member in range(GROUP):
         place = drawn + member
         if member < count:
             pick = place + below_at(key, place, data.n_features - place)
-            feature = search.deck[pick]
-            search.deck[pick] = search.deck[place]
-            search.dealt[place] = pick
+            feature = search.feature_order[pick]
+            search.feature_order[pick] = search.feature_order[place]
+            search.swapped[place] = pick
             widest = max(widest, abs(data.spans[feature]))
             numeric = max(numeric, data.spans[feature])
         search.candidates[member] = feature
@@ -124,7 +143,7 @@ def _is_dense(node: Node, span: int) -> bool:
 
 @inlined
 def _score_by_table(
-    data: Data, search: Search, node: Node, member: int, stride: int, bank: int, key: int
+    data: Data, search: Search, node: Node, member: int, stride: int, buffer: int, key: int
 ) -> tuple[float, int, int]:
     """A candidate's best score, form and span. `stride` is 0 unless it is counted already."""
     feature = search.candidates[member]
@@ -133,33 +152,37 @@ def _score_by_table(
     if stride == 0:
         column = advanced(data.codes, feature * data.stride)
         if _is_dense(node, span):
+            search.routes_run[ONE_TABLE] = 1
             count_by_rank(search, node, column, padded(span))
         else:
-            span, form = count_by_local_rank(search, node, column, span, bank), LISTED_RANKS
+            search.routes_run[LOCAL_RANKS] = 1
+            span, form = count_by_local_rank(search, node, column, span, buffer), LISTED_RANKS
         stride = padded(span)
     if data.spans[feature] < 0:
         if form == RANKS:
-            span = keep_present(search, node, table, span, stride, bank)
+            span = keep_present(search, node, table, span, stride, buffer)
         if node.n_classes > 2:
-            return score_subsets(search, node, table, span, stride, bank, key), SUBSETS, span
-        order_by_response(search, node, table, span, stride, bank)
+            search.routes_run[LEVEL_SUBSETS] = 1
+            return score_subsets(search, node, table, span, stride, buffer, key), SUBSETS, span
+        search.routes_run[SORTED_LEVELS] = 1
+        order_by_response(search, node, table, span, stride, buffer)
         table, form = search.ordered_table, ORDERED_LEVELS
-    return score_boundaries(search, node, table, span, stride, bank), form, span
+    return score_boundaries(search, node, table, span, stride, buffer), form, span
 
 
 @inlined
 def choose_cut(search: Search, split: Split, key: int) -> int:
-    """One of the split's equal bests, at random: a rank, or else a position in the bank."""
+    """One of the split's equal bests, at random: a rank, or else a position in the buffer."""
     count = count_subsets(split.span) if split.form == SUBSETS else split.span
     own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.place % GROUP, -1)
     chosen, luckiest = 0, -1
     for start in range(0, count, 32):
-        equal = mask_bits(load(search.scores, split.bank + start, 32) == split.score)
+        equal = mask_bits(load(search.scores, split.buffer + start, 32) == split.score)
         equal &= own_lanes & ((1 << min(count - start, 32)) - 1)
         while equal:
             position = start + lowest_one(equal)
             equal &= equal - 1
-            cut = either(split.form <= LISTED_RANKS, search.cuts[split.bank + position], position)
+            cut = either(split.form <= LISTED_RANKS, search.cuts[split.buffer + position], position)
             # Rows of equal value give the same cut, which must not have more chances for that.
             luck = word_at(~key, cut) & 0xFFFFFFFFFFFF
             chosen, luckiest = either(luck > luckiest, cut, chosen), max(luck, luckiest)

@@ -1,45 +1,52 @@
 """The kernel that Python calls: grow a run of trees, score each, and forget it."""
 
-from vimstab.forest.bagging import Urn, draw_bag
-from vimstab.forest.conditional import Grid, draw_conditional_donors
-from vimstab.forest.draws import word_at
-from vimstab.forest.machine import pointers
-from vimstab.forest.permutation import add_loss_rises, draw_donors, finish_detours, walk_batch
-from vimstab.forest.tally import NOT_WANTED, Tally, tally_gains, tally_losses, tally_votes
-from vimstab.forest.tree import grow_tree
-from vimstab.forest.workspace import BATCH, Data, Search, Tree, Walks
+from vimstab.forest.kernels.bagging import Sampler, draw_bag
+from vimstab.forest.kernels.conditional import Conditioning, draw_conditional_donors
+from vimstab.forest.kernels.permutation import (
+    add_loss_rises,
+    draw_donors,
+    finish_detours,
+    walk_batch,
+)
+from vimstab.forest.kernels.random import word_at
+from vimstab.forest.kernels.simd.pointers import pointers
+from vimstab.forest.kernels.tally import NOT_WANTED, Tally, tally_gains, tally_losses, tally_votes
+from vimstab.forest.kernels.tree import grow_tree
+from vimstab.forest.kernels.workspace import BATCH, Data, Search, Tree, Walks
 from vimstab.jit import inlined, kernel
 
 #: How often a classification tree is drawn before a root that cannot split is accepted.
 ROOT_ATTEMPTS = 32
 
-Workspace = tuple[Data, Urn, Search, Tree, Walks, Grid, Tally]
+Workspace = tuple[Data, Sampler, Search, Tree, Walks, Conditioning, Tally]
 
 
 @kernel
 def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: int) -> None:
-    data, urn, search = pointers(workspace[0]), pointers(workspace[1]), pointers(workspace[2])
+    data, sampler, search = pointers(workspace[0]), pointers(workspace[1]), pointers(workspace[2])
     tree, walks = pointers(workspace[3]), pointers(workspace[4])
-    grid, tally = pointers(workspace[5]), pointers(workspace[6])
+    conditioning, tally = pointers(workspace[5]), pointers(workspace[6])
     bagging, candidates, permutation = keys
     for number in range(start, stop):
         search.stream[0] = word_at(candidates, number)
         bag_size = n_splits = n_slots = 0
         for attempt in range(ROOT_ATTEMPTS if data.n_classes else 1):
             bag_key = word_at(word_at(bagging, number), attempt)
-            bag_size = draw_bag(data, urn, bag_key, tree.items, walks.rows)
+            bag_size = draw_bag(data, sampler, bag_key, tree.items, walks.rows)
             n_splits, n_slots = grow_tree(data, search, tree, bag_size)
             if n_splits:
                 break
         tally_gains(data, tree, tally, n_slots)
-        n_rows = urn.n_rows - bag_size
+        n_rows = sampler.n_rows - bag_size
         for conditional in range(2 if n_rows else 0):
             column = tally.conditional if conditional else tally.mda
             if column == NOT_WANTED:
                 continue
             key = word_at(word_at(permutation, number), conditional)
             if conditional:
-                draw_conditional_donors(data, tree, walks, grid, (n_splits, n_slots, n_rows), key)
+                draw_conditional_donors(
+                    data, tree, walks, conditioning, (n_splits, n_slots, n_rows), key
+                )
             else:
                 draw_donors(walks, n_rows, n_slots, key)
             _score_out_of_bag(data, tree, walks, tally, column, n_slots, n_rows)

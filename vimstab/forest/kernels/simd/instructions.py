@@ -1,8 +1,4 @@
-"""Pointers and bit instructions, which Numba has but does not expose.
-
-Kernels work on bare pointers: arrays would cost a reference count at every call and a test for
-negative indexes at every access.
-"""
+"""Instructions on single words."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +8,6 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-#: In a kernel, the address of an array's first item. Outside one, the array.
-Pointer = Any
 #: Numba makes floats of unsigned and signed integers together, so loads are widened by this.
 signed: Callable[[Any], Any] = np.int64
 
@@ -21,29 +15,6 @@ signed: Callable[[Any], Any] = np.int64
 def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     """Numba's `intrinsic`, less its leading argument in the eyes of a type checker."""
     return intrinsic(typer)
-
-
-@instruction
-def pointers(_: Any, fields: Any) -> Any:
-    """The named tuple with each array replaced by its address. The caller keeps it alive."""
-    members = [types.CPointer(t.dtype) if isinstance(t, types.Array) else t for t in fields]
-    result = types.BaseTuple.from_types(members, fields.instance_class)
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        values = [builder.extract_value(args[0], at) for at in range(len(members))]
-        for at, field in enumerate(fields):
-            if isinstance(field, types.Array):
-                values[at] = context.make_array(field)(context, builder, values[at]).data
-        return context.make_tuple(builder, result, values)
-
-    return result(fields), emit
-
-
-@instruction
-def advanced(_: Any, pointer: Any, steps: Any) -> Any:
-    return pointer(pointer, types.int64), lambda _, builder, __, args: builder.gep(
-        args[0], args[1:]
-    )
 
 
 @instruction

@@ -1,10 +1,19 @@
 """Splits of a categorical feature, from its table of counts by level."""
 
-from vimstab.forest.draws import word_at
-from vimstab.forest.lanes import byte_mask, first_lane, fold_largest, full, store, where
-from vimstab.forest.machine import Pointer, advanced, signed
-from vimstab.forest.node import Node, draws_and_total, scores_of_left
-from vimstab.forest.workspace import RANDOM_SUBSETS, Search
+from vimstab.forest.kernels.criteria import level_mean, scores_of_left
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.random import word_at
+from vimstab.forest.kernels.simd.instructions import signed
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.vectors import (
+    byte_mask,
+    first_lane,
+    fold_largest,
+    full,
+    store,
+    where,
+)
+from vimstab.forest.kernels.workspace import RANDOM_SUBSETS, Search
 from vimstab.jit import inlined
 
 MOST_LEVELS_FOR_EVERY_SUBSET = 10
@@ -12,9 +21,9 @@ MOST_LEVELS_FOR_EVERY_SUBSET = 10
 
 @inlined
 def keep_present(
-    search: Search, node: Node, table: Pointer, span: int, stride: int, bank: int
+    search: Search, node: Node, table: Pointer, span: int, stride: int, buffer: int
 ) -> int:
-    """Move the levels that the node has to the table's front, and list them in the bank."""
+    """Move the levels that the node has to the table's front, and list them in the buffer."""
     present = 0
     for level in range(span):
         seen = 0
@@ -23,28 +32,26 @@ def keep_present(
             table[plane * stride + level] = 0
             table[plane * stride + present] = count
             seen |= count
-        search.cuts[bank + present] = level
+        search.cuts[buffer + present] = level
         present += seen != 0
     return present
 
 
 @inlined
 def order_by_response(
-    search: Search, node: Node, table: Pointer, present: int, stride: int, bank: int
+    search: Search, node: Node, table: Pointer, present: int, stride: int, buffer: int
 ) -> None:
-    """Move the table to `ordered_table`, and sort the bank's levels with it.
+    """Move the table to `ordered_table`, and sort the buffer's levels with it.
 
     For two classes or regression, the best subset is then a run from the start (Fisher 1958).
     """
-    means, order, levels = advanced(search.scores, bank), search.keys, advanced(search.cuts, bank)
+    means, order, levels = (
+        advanced(search.scores, buffer),
+        search.keys,
+        advanced(search.cuts, buffer),
+    )
     for at in range(present):
-        if node.n_classes:
-            means[at] = (table[at] >> 32) / ((table[at] >> 32) + (table[at] & 0xFFFFFFFF))
-        elif node.n_planes == 1:
-            draws, total = draws_and_total(table[at])
-            means[at] = total / draws
-        else:
-            means[at] = table[stride + at] / table[at]
+        means[at] = level_mean(node, advanced(table, at), stride)
         order[at] = signed(levels[at]) << 32 | at
     _shell_sort(means, order, present)
     for at in range(present):
@@ -92,9 +99,9 @@ def subsets_holding(level: int, present: int, batch: int, key: int) -> int:
 
 @inlined
 def score_subsets(
-    search: Search, node: Node, table: Pointer, present: int, stride: int, bank: int, key: int
+    search: Search, node: Node, table: Pointer, present: int, stride: int, buffer: int, key: int
 ) -> float:
-    """Score subsets of the levels into the bank, clear the table, and return the best."""
+    """Score subsets of the levels into the buffer, clear the table, and return the best."""
     best = full(8, -1.0)
     for first in range(0, count_subsets(present), 8):
         for plane in range(node.n_planes):
@@ -104,7 +111,7 @@ def score_subsets(
                 left = where(held, left + table[plane * stride + level], left)
             store(search.left, 8 * plane, left)
         scores = scores_of_left(search, node)
-        store(search.scores, bank + first, scores)
+        store(search.scores, buffer + first, scores)
         best = where(scores > best, scores, best)
     for plane in range(node.n_planes):
         for level in range(0, present, 8):

@@ -6,17 +6,21 @@ once, and counted to the left of those that it does not exceed.
 
 import numpy as np
 
-from vimstab.forest.lanes import Vector, convert, fold_largest, full, load, store, tile, where
-from vimstab.forest.machine import Pointer, advanced
-from vimstab.forest.node import (
-    Node,
-    add_plane,
-    draws_and_total,
-    many_class_scores,
-    regression_scores,
-    two_class_terms,
+from vimstab.forest.kernels.criteria import one_plane_scores
+from vimstab.forest.kernels.criteria.gini import add_plane, many_class_scores, two_class_terms
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.vectors import (
+    Vector,
+    convert,
+    fold_largest,
+    full,
+    load,
+    store,
+    tile,
+    where,
 )
-from vimstab.forest.workspace import GROUP, Data, Search, row_of
+from vimstab.forest.kernels.workspace import GROUP, Data, Search, row_of
 from vimstab.jit import inlined
 
 LANES = 32
@@ -33,9 +37,9 @@ def candidate_columns(data: Data, search: Search) -> tuple[Pointer, ...]:
 
 
 @inlined
-def score_pairwise(data: Data, search: Search, node: Node, bank: int) -> None:
-    """Fill a bank for the group of candidates, and `group_scores` with each one's best."""
-    ranks = advanced(search.cuts, bank)
+def score_pairwise(data: Data, search: Search, node: Node, buffer: int) -> None:
+    """Fill a buffer for the group of candidates, and `group_scores` with each one's best."""
+    ranks = advanced(search.cuts, buffer)
     first, second, third, fourth = candidate_columns(data, search)
     for at in range(node.size):
         row, cell = row_of(node.items[at]), GROUP * at
@@ -50,8 +54,8 @@ def score_pairwise(data: Data, search: Search, node: Node, bank: int) -> None:
         elif node.n_classes:
             scores = _many_classes(search, node, ranks, cuts)
         else:
-            scores = _regression(search, node, ranks, cuts)
-        store(search.scores, bank + cell, scores)
+            scores = _one_plane(search, node, ranks, cuts)
+        store(search.scores, buffer + cell, scores)
         best = where(scores > best, scores, best)
     store(search.group_scores, 0, fold_largest(best, GROUP))
 
@@ -93,10 +97,10 @@ def _unsigned(counts: Vector) -> Vector:
 
 
 @inlined
-def _regression(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
+def _one_plane(search: Search, node: Node, ranks: Pointer, cuts: Vector) -> Vector:
+    """Any criterion, in 64 bits. Classes have the faster forms above, in 16."""
     left = full(LANES, 0)
     for at in range(node.size):
         goes_left = cuts >= tile(load(ranks, GROUP * at, GROUP), LANES)
         left = where(goes_left, left + search.wide[at], left)
-    draws, responses = draws_and_total(left)
-    return regression_scores(node, draws, responses)
+    return one_plane_scores(search, node, left)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from vimstab.forest.machine import Pointer, high_product, signed
+from vimstab.forest.kernels.simd.instructions import high_product, signed
+from vimstab.forest.kernels.simd.pointers import Pointer
 from vimstab.jit import inlined
 
 _STEP = 0x9E3779B97F4A7C15 - (1 << 64)

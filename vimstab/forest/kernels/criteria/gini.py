@@ -1,42 +1,30 @@
-"""A node's rows and totals, and the score of cutting it.
+"""Gini impurity, for classes.
 
-Counts travel in planes. In classification a plane holds two of the node's classes in the halves
-of one word, so one addition counts either. Regression has a plane of responses and one of draws,
-which is folded into the low bits of the first in all but the largest nodes.
-Sums are whole numbers, so equal splits get exactly equal scores by every route.
+A plane holds two of the node's classes in the halves of one word, so one addition counts either.
 """
-
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from vimstab.forest.draws import next_below
-from vimstab.forest.lanes import Vector, convert, full, load, mask_bits, running_sum, store, where
-from vimstab.forest.machine import Pointer, advanced, lowest_one
-from vimstab.forest.workspace import Data, Search, class_of, row_of, weight_of
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.random import next_below
+from vimstab.forest.kernels.simd.instructions import lowest_one
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.vectors import (
+    Vector,
+    convert,
+    full,
+    load,
+    mask_bits,
+    running_sum,
+    store,
+    where,
+)
+from vimstab.forest.kernels.workspace import GINI, Search, class_of, weight_of
 from vimstab.jit import inlined
-
-#: A bag's sum of responses has about 53 bits, which leaves these for the draws.
-_DRAW_BITS = 11
-
-
-class Node(NamedTuple):
-    items: Pointer
-    size: int
-    weight: int
-    #: The classes present; 0 in regression.
-    n_classes: int
-    n_planes: int
-    #: The sum of squared class totals, or of responses.
-    total: int
-    #: No split can score higher; 0 if there is nothing to gain.
-    ceiling: float
 
 
 @inlined
-def describe_node(data: Data, search: Search, items: Pointer, size: int) -> Node:
-    if data.n_classes == 0:
-        return _describe_responses(data, search, items, size)
+def describe(search: Search, items: Pointer, size: int) -> Node:
     totals, ends = search.class_totals, search.class_ends
     weight = before = present = squares = largest = 0
     for at in range(0, size, 16):
@@ -61,7 +49,7 @@ def describe_node(data: Data, search: Search, items: Pointer, size: int) -> Node
         ceiling = most * rest
     else:
         ceiling = (most * most * rest + (squares - most * most) * most) / (most * rest)
-    return Node(items, size, weight, present, (present + 1) >> 1, squares, ceiling)
+    return Node(GINI, items, size, weight, present, (present + 1) >> 1, squares, ceiling)
 
 
 @inlined
@@ -80,42 +68,7 @@ def _set_amounts(search: Search, items: Pointer, at: int, classes_before: int) -
 
 
 @inlined
-def _describe_responses(data: Data, search: Search, items: Pointer, size: int) -> Node:
-    weight = total = magnitude = differences = 0
-    first = data.response[row_of(items[0])]
-    for at in range(size):
-        draws, response = weight_of(items[at]), data.response[row_of(items[at])]
-        search.wide[at] = (draws * response << _DRAW_BITS) + draws
-        weight += draws
-        total += draws * response
-        magnitude += abs(draws * response)
-        differences |= response ^ first
-    n_planes = 2 if weight >> _DRAW_BITS or magnitude >> (63 - _DRAW_BITS) else 1
-    if n_planes == 2:
-        for at in range(size):
-            search.wide[at] = draws = weight_of(items[at])
-            search.wide[size + at] = draws * data.response[row_of(items[at])]
-    return Node(items, size, weight, 0, n_planes, total, np.inf if differences else 0.0)
-
-
-@inlined
-def draws_and_total(folded: Any) -> tuple[Any, Any]:
-    """The two sums in one word of regression, or in each lane of a vector."""
-    return folded & (1 << _DRAW_BITS) - 1, folded >> _DRAW_BITS
-
-
-@inlined
-def plane_rows(search: Search, node: Node, plane: int) -> tuple[int, int, Pointer]:
-    """The range of the node's rows that count in a plane, and what each adds."""
-    if node.n_classes == 0:
-        return 0, node.size, advanced(search.wide, plane * node.size)
-    return search.class_ends[2 * plane], search.class_ends[2 * plane + 2], search.wide
-
-
-@inlined
 def prediction(search: Search, node: Node) -> float:
-    if node.n_classes == 0:
-        return node.total / node.weight
     winner = ties = most = 0
     for label in range(node.n_classes):
         count = search.class_totals[label]
@@ -130,13 +83,16 @@ def prediction(search: Search, node: Node) -> float:
 
 @inlined
 def gain_of(node: Node, score: float) -> float:
-    """The fall in weighted Gini impurity, or in the residual sum of squares."""
+    """The fall in weighted Gini impurity."""
     if node.n_classes > 2:
         return max(score - node.total / node.weight, 0.0)
-    return score * (2 if node.n_classes else 1) / node.weight
+    return score * 2 / node.weight
 
 
-# Each lane is one cut. A cut with an empty side scores 0/0, and NaN never wins a comparison.
+@inlined
+def level_mean(counts: Pointer) -> float:
+    """The second class's share."""
+    return (counts[0] >> 32) / ((counts[0] >> 32) + (counts[0] & 0xFFFFFFFF))
 
 
 @inlined
@@ -147,13 +103,6 @@ def two_class_terms(
     contrast = first * search.class_totals[1] - second * search.class_totals[0]
     size = first + second
     return contrast, size * (node.weight - size)
-
-
-@inlined
-def regression_scores(node: Node, draws: Vector, responses: Vector) -> Vector:
-    size, total = convert(draws, np.float64), convert(responses, np.float64)
-    contrast = total * (node.weight - size) - (node.total - total) * size
-    return contrast * contrast / (size * (node.weight - size))
 
 
 @inlined
@@ -179,27 +128,21 @@ def many_class_scores(node: Node, size: Vector, squares: Vector, cross: Vector) 
 
 
 @inlined
-def halves(counts: Vector) -> tuple[Vector, Vector]:
+def _halves(counts: Vector) -> tuple[Vector, Vector]:
     return convert(counts & 0xFFFFFFFF, np.float64), convert(counts >> 32, np.float64)
 
 
 @inlined
 def one_plane_scores(search: Search, node: Node, left: Vector) -> Vector:
-    if node.n_classes == 0:
-        draws, responses = draws_and_total(left)
-        return regression_scores(node, draws, responses)
-    first, second = halves(left)
+    first, second = _halves(left)
     contrast, sizes = two_class_terms(search, node, first, second)
     return contrast * contrast / sizes
 
 
 @inlined
 def scores_of_left(search: Search, node: Node) -> Vector:
-    """Score eight cuts of several planes, whose left sides are in `search.left`."""
-    if node.n_classes == 0:
-        return regression_scores(node, load(search.left, 0, 8), load(search.left, 8, 8))
     moments = (full(8, 0.0), full(8, 0.0), full(8, 0.0))
     for plane in range(node.n_planes):
-        first, second = halves(load(search.left, 8 * plane, 8))
+        first, second = _halves(load(search.left, 8 * plane, 8))
         moments = add_plane(search, plane, moments, first, second)
     return many_class_scores(node, moments[0], moments[1], moments[2])

@@ -1,6 +1,10 @@
 """Larger nodes: count the rows into a table by rank, then score every boundary in one sweep."""
 
-from vimstab.forest.lanes import (
+from vimstab.forest.kernels.criteria import one_plane_scores, plane_rows, scores_of_left
+from vimstab.forest.kernels.criteria.node import Node
+from vimstab.forest.kernels.simd.instructions import count_ones
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.vectors import (
     first_lane,
     fold_largest,
     full,
@@ -10,10 +14,8 @@ from vimstab.forest.lanes import (
     store,
     where,
 )
-from vimstab.forest.machine import Pointer, advanced, count_ones
-from vimstab.forest.node import Node, one_plane_scores, plane_rows, scores_of_left
-from vimstab.forest.pairwise import candidate_columns
-from vimstab.forest.workspace import Data, Search, row_of
+from vimstab.forest.kernels.splits.pairwise import candidate_columns
+from vimstab.forest.kernels.workspace import LOCAL_RANKS_TWICE, Data, Search, row_of
 from vimstab.jit import inlined
 
 
@@ -50,19 +52,20 @@ def count_by_rank(search: Search, node: Node, column: Pointer, stride: int) -> N
 
 
 @inlined
-def count_by_local_rank(search: Search, node: Node, column: Pointer, span: int, bank: int) -> int:
+def count_by_local_rank(search: Search, node: Node, column: Pointer, span: int, buffer: int) -> int:
     """For ranks that are mostly absent from the node: number those present, and count by that.
 
-    Returns how many there are, and leaves their true ranks in the bank's cuts.
+    Returns how many there are, and leaves their true ranks in the buffer's cuts.
     """
     for at in range(node.size):
         search.keys[at] = column[row_of(node.items[at])]
     # In tall data even the bitmap is mostly empty, so its words are renumbered first.
     shift = 6 if span > 256 * node.size else 0
+    search.routes_run[LOCAL_RANKS_TWICE] |= shift > 0
     while shift >= 0:
         span = _close_gaps(search, node.size, span, shift)
         shift -= 6
-    cuts = advanced(search.cuts, bank)
+    cuts = advanced(search.cuts, buffer)
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)
         table = advanced(search.tables, plane * padded(span))
@@ -97,9 +100,9 @@ def _close_gaps(search: Search, size: int, span: int, shift: int) -> int:
 
 @inlined
 def score_boundaries(
-    search: Search, node: Node, table: Pointer, span: int, stride: int, bank: int
+    search: Search, node: Node, table: Pointer, span: int, stride: int, buffer: int
 ) -> float:
-    """Score the cut after each entry into the bank, clear the table, and return the best."""
+    """Score the cut after each entry into the buffer, clear the table, and return the best."""
     best = absent = full(8, -1.0)
     zero = full(8, 0)
     if node.n_planes == 1:
@@ -110,7 +113,7 @@ def score_boundaries(
             added = running_sum(counts)
             scores = where(counts == 0, absent, one_plane_scores(search, node, before + added))
             before = before + last_everywhere(added)
-            store(search.scores, bank + at, scores)
+            store(search.scores, buffer + at, scores)
             best = where(scores > best, scores, best)
     else:
         for at in range(0, span, 8):
@@ -122,6 +125,6 @@ def score_boundaries(
                 left = running_sum(counts) + (search.left[8 * plane + 7] if at else 0)
                 store(search.left, 8 * plane, left)
             scores = where(seen == 0, absent, scores_of_left(search, node))
-            store(search.scores, bank + at, scores)
+            store(search.scores, buffer + at, scores)
             best = where(scores > best, scores, best)
     return first_lane(fold_largest(best, 1))

@@ -6,10 +6,20 @@ Rows and detours advance a step at a time in flat lists, so no load waits for th
 
 import numpy as np
 
-from vimstab.forest.draws import below_at, shuffle_into
-from vimstab.forest.machine import Pointer, advanced, signed
-from vimstab.forest.tree import goes_right
-from vimstab.forest.workspace import BATCH, DETOUR_FIELDS, LEFT, SLOT, Data, Tree, Walks
+from vimstab.forest.kernels.random import below_at, shuffle_into
+from vimstab.forest.kernels.simd.instructions import signed
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.tree import goes_right
+from vimstab.forest.kernels.workspace import (
+    BATCH,
+    DETOUR_FIELDS,
+    GINI,
+    LEFT,
+    SLOT,
+    Data,
+    Tree,
+    Walks,
+)
 from vimstab.jit import inlined
 
 _POSITION, _SLOT, _ROW, _DONOR, _MEMBER = range(DETOUR_FIELDS)
@@ -110,4 +120,4 @@ def add_loss_rises(
 @inlined
 def _loss(data: Data, tree: Tree, row: int, position: int) -> float:
     error = tree.leaf_values[~position] - data.response[row]
-    return min(error * error, 1.0 if data.n_classes else np.inf)
+    return min(error * error, 1.0 if data.criterion == GINI else np.inf)

@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from vimstab.forest.machine import instruction
+from vimstab.forest.kernels.simd.instructions import instruction
+from vimstab.forest.kernels.simd.pointers import address
 
 Vector = Any
 _INDEX = ir.IntType(32)
@@ -91,7 +92,8 @@ _define(operator.gt, ">")
 
 
 def _address(context: Any, builder: Any, pointer: Any, at: Any, vector: VectorType) -> Any:
-    return builder.bitcast(builder.gep(pointer, [at]), context.get_value_type(vector).as_pointer())
+    first = address(context, builder, pointer, at, vector.length)
+    return builder.bitcast(first, context.get_value_type(vector).as_pointer())
 
 
 @instruction

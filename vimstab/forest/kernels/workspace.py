@@ -4,62 +4,105 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.forest.machine import Pointer
+from vimstab.forest.kernels.simd.pointers import Pointer
 from vimstab.jit import inlined
 
 #: Candidates are scored this many at a time.
 GROUP = 4
 #: The largest node, in distinct rows and in draws, that is split by comparing pairs of rows.
 PAIRWISE_ROWS, PAIRWISE_WEIGHT = 128, 255
-PAIRWISE_BANK = GROUP * PAIRWISE_ROWS
+PAIRWISE_BUFFER = GROUP * PAIRWISE_ROWS
 RANDOM_SUBSETS = 512
 #: Out-of-bag rows go down a tree this many at a time.
 BATCH = 256
 _PADDING = 64
 
+#: The criteria, each a file under `criteria/`.
+GINI, VARIANCE = range(2)
+#: The ways to count a candidate's rows, and to search a categorical one's levels.
+ROUTES = (
+    PAIRS,
+    FOUR_TABLES,
+    ONE_TABLE,
+    LOCAL_RANKS,
+    LOCAL_RANKS_TWICE,
+    SORTED_LEVELS,
+    LEVEL_SUBSETS,
+) = range(7)
+
 
 class Data(NamedTuple):
+    """What a forest learns from. Kernels only read it."""
+
+    #: Each cell's rank among its feature's distinct values, a feature after another.
     codes: Pointer
+    #: Each feature's distinct values, rising, a feature after another.
     values: Pointer
+    #: Per feature, where its `values` start.
     offsets: Pointer
     #: Per feature, its number of distinct values; negated if they are unordered levels.
     spans: Pointer
-    #: Per row of `codes`, its class, or its response as a whole number.
+    #: Per row of `codes`, its outcome as a whole number; see `response.py`.
     response: Pointer
+    #: From one feature's `codes` to the next's.
     stride: int
+    #: Shadows included.
     n_features: int
-    #: 0 for regression.
+    #: GINI or VARIANCE.
+    criterion: int
+    #: 0 where the outcome has none.
     n_classes: int
+    #: Whether any span is negative.
     has_levels: bool
+    #: Candidates at each node.
     mtry: int
+    #: Nodes no larger are leaves.
     nodesize: int
 
 
 class Search(NamedTuple):
     """Scratch for the search of one node."""
 
+    #: One word: the state of the tree's random stream.
     stream: Pointer
-    deck: Pointer
-    dealt: Pointer
+    #: Every feature in order, but for the swaps that draw a node's candidates, which are undone.
+    feature_order: Pointer
+    #: For each candidate so far, the place in `feature_order` that it came from.
+    swapped: Pointer
+    #: The GROUP features being scored.
     candidates: Pointer
-    #: What each of the node's rows adds to a count, in 16 and in 64 bits; see `node.py`.
+    #: What each of the node's rows adds to its plane, in 16 bits. For classes only.
     narrow: Pointer
+    #: The same in 64 bits, for every criterion.
     wide: Pointer
+    #: Running sums of the draws of 16 rows.
     running_draws: Pointer
+    #: Where each of the node's classes ends among its rows, after a 0.
     class_ends: Pointer
+    #: The draws of each of the node's classes.
     class_totals: Pointer
-    #: Counts by plane and rank. All zero between candidates.
+    #: Sums by candidate, plane and rank. All zero between candidates.
     tables: Pointer
+    #: One candidate's table, with its levels sorted.
     ordered_table: Pointer
+    #: By plane, the sums of the left sides of eight cuts.
     left: Pointer
+    #: Per row of the node, its rank among those that the node has; or sort keys for levels.
     keys: Pointer
+    #: A bit for each rank or level that the node has. All zero between uses.
     bitmap: Pointer
+    #: Per word of `bitmap`, the bits set in earlier words.
     ones_before: Pointer
-    #: Banks of cuts and their scores. The best candidate's bank is kept, and another written.
+    #: The rank or level that each position of `scores` stands for.
     cuts: Pointer
+    #: Two pairwise buffers of scores, then two of tables'. The best candidate's is kept.
     scores: Pointer
+    #: The best score of each candidate in the group, by the pairwise route.
     group_scores: Pointer
-    bank: int
+    #: The length of a table's buffer.
+    buffer_size: int
+    #: 1 for each of ROUTES that has run, so that a test can tell what it tested.
+    routes_run: Pointer
 
 
 #: A child is a position: where a split's record starts, or the complement of a leaf's number.
@@ -69,36 +112,52 @@ LEFT, RIGHT, FEATURE, CUT, SLOT, LEVELS = range(SPLIT_FIELDS)
 
 
 class Tree(NamedTuple):
+    """The tree being grown."""
+
     #: The bag, a row an item (see `make_item`), then each open node's share of it.
     items: Pointer
+    #: No node starts a share that would end past this.
     item_room: int
+    #: A stack of nodes still to grow: the start and end of their items, and their parent's link.
     open_nodes: Pointer
     #: A record of SPLIT_FIELDS for each split, after one whose left child is the root.
     splits: Pointer
+    #: For each categorical split, a bit for each level that goes right.
     right_levels: Pointer
+    #: Each leaf's prediction.
     leaf_values: Pointer
-    #: The features that this tree uses each have a slot.
+    #: The features that this tree uses each have a slot. Per feature, that; -1 between trees.
     slot_of: Pointer
+    #: Per slot, its feature.
     slot_features: Pointer
+    #: Per slot, the summed gains of its splits.
     slot_gains: Pointer
 
 
 class Walks(NamedTuple):
-    """Scratch for sending the out-of-bag rows down a tree."""
+    """Scratch for sending the out-of-bag rows down a tree, BATCH at a time."""
 
+    #: The out-of-bag rows.
     rows: Pointer
     #: With a slot's feature permuted, row i takes the value of `donors[donor_starts[slot] + i]`.
     donors: Pointer
+    #: Per slot, where its donors start.
     donor_starts: Pointer
+    #: Per member of the batch, where it has got to in the tree.
     positions: Pointer
+    #: The members, or the detours, that have not reached a leaf.
     moving: Pointer
     #: Where a donor turned the other way in the last step, as `permutation.py` packs it.
     forks: Pointer
+    #: By slot and member, 1 if it has a detour. All zero between batches.
     diverged: Pointer
+    #: A record of DETOUR_FIELDS for each walk that a permuted value took off its row's path.
     detours: Pointer
+    #: Per member, its loss with nothing permuted.
     losses: Pointer
     #: By slot, then by class if MDA is wanted by class.
     loss_rises: Pointer
+    #: Per class, its out-of-bag rows.
     class_sizes: Pointer
 
 
@@ -134,13 +193,13 @@ def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
 def new_search(data: Data, n_rows: int) -> Search:
     span = int(np.abs(data.spans).max())
     planes = max((data.n_classes + 1) // 2, 2)
-    bank = -(-max(span, RANDOM_SUBSETS) // _PADDING) * _PADDING
-    banks = 2 * PAIRWISE_BANK + 2 * bank
+    buffer = -(-max(span, RANDOM_SUBSETS) // _PADDING) * _PADDING
+    buffers = 2 * PAIRWISE_BUFFER + 2 * buffer
     words = max(span // 64, n_rows) + 2
     return Search(
         stream=np.zeros(1, np.int64),
-        deck=np.arange(data.n_features, dtype=np.int32),
-        dealt=np.empty(data.mtry, np.int32),
+        feature_order=np.arange(data.n_features, dtype=np.int32),
+        swapped=np.empty(data.mtry, np.int32),
         candidates=np.empty(GROUP, np.int64),
         narrow=_aligned_zeros(n_rows, np.int16),
         wide=_aligned_zeros(2 * n_rows, np.int64),
@@ -153,10 +212,11 @@ def new_search(data: Data, n_rows: int) -> Search:
         keys=np.empty(n_rows, np.int64),
         bitmap=np.zeros(words, np.int64),
         ones_before=np.empty(words, np.int64),
-        cuts=_aligned_zeros(banks, np.uint32 if data.codes.itemsize > 2 else np.uint16),
-        scores=_aligned_zeros(banks, np.float64),
+        cuts=_aligned_zeros(buffers, np.uint32 if data.codes.itemsize > 2 else np.uint16),
+        scores=_aligned_zeros(buffers, np.float64),
         group_scores=np.empty(GROUP),
-        bank=bank,
+        buffer_size=buffer,
+        routes_run=np.zeros(len(ROUTES), np.int32),
     )
 
 

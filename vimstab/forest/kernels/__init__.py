@@ -1,0 +1,1 @@
+"""The compiled code that grows and scores trees. Python calls only `entry.grow_trees`."""

@@ -1,0 +1,1 @@
+"""Pointers, vectors and bit instructions, which LLVM has and Numba does not expose."""
