@@ -89,6 +89,35 @@ def test_trees_needed_lie_where_the_forecast_crosses_the_target():
     assert index_row(result.trees_needed, index="mard").target == 0.2
 
 
+@pytest.mark.parametrize("ntree", [3000, 6000])
+def test_scaled_mda_is_forecast_as_well_from_a_large_pilot(ntree):
+    data, fields = genes(p=600, real=60, effect=0.8), {"measures": ["mda_scaled"]}
+    pilot = study(data, "intrinsic", forest={"ntree": ntree}, **fields).result
+    later = study(data, "intrinsic", seed=2, forest={"ntree": 10_000}, **fields).result
+    found = index_row(pilot.forecast, "mda_scaled", ntree=10_000).mean
+    assert found >= index_row(pilot.stability, "mda_scaled").mean
+    assert found == pytest.approx(index_row(later.stability, "mda_scaled").mean, abs=0.02)
+
+
+def test_a_forest_that_is_larger_than_needed_gives_the_real_need():
+    data, fields = genes(p=100, real=30, effect=1.0), {"target": 0.7, "measures": ["mdg"]}
+    result = study(data, "intrinsic", forest={"ntree": 5000}, **fields).result
+    need = index_row(result.trees_needed, "mdg")
+    assert need.ci[0] <= need.ntree <= need.ci[1] < 2000
+    at_need = study(data, "intrinsic", seed=2, forest={"ntree": need.ntree}, **fields).result
+    assert index_row(at_need.stability, "mdg").mean == pytest.approx(0.7, abs=0.04)
+    assert {row.setting["ntree"] for row in result.stability} == {5000}
+
+
+def test_mda_per_use_is_forecast_once_most_features_were_used_a_few_times():
+    data, fields = genes(p=1000, real=50, effect=1.0), {"measures": ["mda_per_use"]}
+    pilot = study(data, "intrinsic", **fields).result
+    later = study(data, "intrinsic", seed=2, forest={"ntree": 5000}, **fields).result
+    found = index_row(pilot.forecast, "mda_per_use", ntree=5000)
+    assert found.ci[0] <= index_row(later.stability, "mda_per_use").mean <= found.ci[1]
+    assert found.ci[1] - found.ci[0] < 0.25
+
+
 def test_ties_put_the_target_out_of_reach():
     X, y = genes(p=2, real=1)
     result = study((np.repeat(X, 30, axis=1), y), "intrinsic").result

@@ -5,14 +5,14 @@ per-tree variance over the number of trees. Sets of true scores are drawn from t
 posterior, forests are simulated from each draw, and the indices are taken between them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vimstab.agreement.feature_correlation import first_twins
 from vimstab.agreement.forecast.true_scores import Pilot, TrueScores, score_posterior
-from vimstab.agreement.indices import INDICES
+from vimstab.agreement.indices import INDICES, RANGES
 from vimstab.datasets.dataset import Dataset
 from vimstab.jit import kernel
 
@@ -22,6 +22,20 @@ _SIMULATED_PER_PLACE = 7
 #: The half-width of a 95% interval, in standard deviations between draws. It is above Student's
 #: 2.1 because the draws all take the fitted trends as known.
 _HALF_WIDTH = 2.6
+#: Of a mean per use: the skewness of one use, as seen on gene expression.
+_USE_SKEWNESS = 0.12
+#: With a median of fewer uses, a pilot cannot tell how rare its rarest features are, and those
+#: crowd the top of a mean per use.
+_FEWEST_USES = 3
+#: What no draw shows, the error of the model itself, as a shift along the logarithm of the size.
+_SIZE_ERROR = {"per_tree": 0.08, "standard_errors": 0.08, "per_use": 0.45}
+_LEAST_MARGIN = 0.005
+#: Shadows disturb AIR's best features more than the rest, which the simulation leaves out.
+_SHADOW_ERROR = 0.3
+#: The share of a miss at the pilot's own size that is still there at larger sizes.
+_LASTING_MISS = 0.4
+_PER_TREE, _PER_USE, _STANDARD_ERRORS = range(3)
+_AVERAGES = {"per_tree": _PER_TREE, "per_use": _PER_USE, "standard_errors": _STANDARD_ERRORS}
 
 
 class Band(NamedTuple):
@@ -32,10 +46,25 @@ class Band(NamedTuple):
     high: np.ndarray
 
 
-def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int, dataset: Dataset) -> dict[str, Band]:
-    """Each index at the rising `sizes`; nothing if there is no ranking to forecast."""
+def forecast(
+    pilot: Pilot,
+    sizes: Sequence[int],
+    top_k: int,
+    dataset: Dataset,
+    measured: Mapping[str, float] | None = None,
+) -> dict[str, Band]:
+    """Each index at the rising `sizes`; nothing if the pilot is no ground for a forecast.
+
+    `measured` has the indices between real forests of the first size, to correct the rest by.
+    """
     n_features = len(pilot.mean)
     if n_features < 2 or not (pilot.variance > 0).any():
+        return {}
+    if (
+        pilot.average == "per_use"
+        and pilot.uses is not None
+        and np.median(pilot.uses) < _FEWEST_USES
+    ):
         return {}
     depth = min(top_k, n_features)
     # A fixed seed: the forecast is a function of the pilot alone.
@@ -44,8 +73,8 @@ def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int, dataset: Dataset) -
         [
             _simulate(
                 truth,
-                pilot.lasting_variance,
-                pilot.scaled,
+                abs(rng.normal(pilot.lasting_variance, pilot.lasting_error)),
+                _AVERAGES[pilot.average],
                 rng.standard_normal((_FORESTS_PER_DRAW, 2, len(truth.rate))),
                 np.array(sizes),
                 depth,
@@ -55,13 +84,31 @@ def forecast(pilot: Pilot, sizes: Sequence[int], top_k: int, dataset: Dataset) -
         ]
     )
     mean, margin = by_draw.mean(axis=0), _HALF_WIDTH * by_draw.std(axis=0, ddof=1)
-    bands = {}
-    for at, index in enumerate(INDICES):
-        limits = {"mard": (0, 2), "jaccard": (0, 1)}.get(index, (-1, 1))
-        ends = mean[:, at] + np.outer([0, -1, 1], margin[:, at])
-        # Rounded, so that a last bit of exp or log on another processor cannot show.
-        bands[index] = Band(*np.clip(ends, *limits).round(4))
-    return bands
+    if len(sizes) > 1:
+        slope = np.gradient(mean, np.log(sizes), axis=0)
+        margin = np.hypot(margin, _SIZE_ERROR[pilot.average] * slope)
+    margin = np.hypot(margin, _LEAST_MARGIN)
+    return {
+        index: _band(pilot, index, mean[:, at], margin[:, at], (measured or {}).get(index))
+        for at, index in enumerate(INDICES)
+    }
+
+
+def _band(
+    pilot: Pilot, index: str, mean: np.ndarray, margin: np.ndarray, measured: float | None
+) -> Band:
+    if measured is not None:
+        # Misses of MARD or of AIR in small forests were found to say nothing of large ones.
+        if pilot.uses is not None and index != "mard":
+            room = np.minimum((1 - mean) / max(1 - mean[0], 1e-9), 1).clip(0)
+            mean = mean + _LASTING_MISS * (measured - mean[0]) * np.sqrt(room)
+        # More trees only lower the noise, except that they bring more features a lucky first use.
+        if pilot.average != "per_use":
+            mean = np.minimum(mean, measured) if index == "mard" else np.maximum(mean, measured)
+    if pilot.uses is None and index == "mard":
+        margin = np.hypot(margin, _SHADOW_ERROR * mean)
+    # Rounded, so that a last bit of exp or log on another processor cannot show.
+    return Band(*np.clip(mean + np.outer([0, -1, 1], margin), *RANGES[index]).round(4))
 
 
 def size_reaching(sizes: Sequence[int], values: np.ndarray, target: float) -> float | None:
@@ -88,7 +135,9 @@ def _draw_true_scores(
     simulated = _SIMULATED_PER_PLACE * max(depth, 40)
     order = np.argsort(-fitted.expected_score, kind="stable")
     rest = np.array(fitted.draw(order[simulated:], rng))
-    others = rest[:, np.argsort(-rest[0] * rest[1], kind="stable")[:simulated]]
+    # Any feature can top a mean per use, by luck in its only use.
+    kept = None if pilot.average == "per_use" else simulated
+    others = rest[:, np.argsort(-rest[0] * rest[1], kind="stable")[:kept]]
     leaders = np.sort(order[:simulated])
     twins = first_twins(dataset, leaders)
     drawn = np.split(np.array(fitted.draw(np.tile(leaders, count), rng)), count, axis=1)
@@ -99,7 +148,7 @@ def _draw_true_scores(
 def _simulate(
     truth: TrueScores,
     lasting_variance: float,
-    scaled: bool,
+    average: int,
     noise: np.ndarray,
     sizes: np.ndarray,
     depth: int,
@@ -114,7 +163,7 @@ def _simulate(
     indices = np.zeros((len(sizes), 4))
     for at in range(len(sizes) - 1, -1, -1):
         for forest in range(forests):
-            _score(truth, lasting_variance, scaled, noise[forest], sizes[at], scores[forest])
+            _score(truth, lasting_variance, average, noise[forest], sizes[at], scores[forest])
             _update_top(scores[forest], tops[forest], places[forest])
             for other in range(forest):
                 _add_indices(scores, places, tops, forest, other, n_features, indices[at])
@@ -125,7 +174,7 @@ def _simulate(
 def _score(
     truth: TrueScores,
     lasting_variance: float,
-    scaled: bool,
+    average: int,
     noise: np.ndarray,
     ntree: int,
     scores: np.ndarray,
@@ -138,9 +187,15 @@ def _score(
         # A binomial, by Cornish and Fisher's expansion; never 0, so that scores do not tie.
         skew = (deviate**2 - 1) * (unused - rate[one]) * min(ntree * unused, 1) / 6
         uses = min(max(expected + deviate * np.sqrt(expected * unused) + skew, 0.01), ntree)
+        if average == _PER_USE:
+            uses, deviate = np.rint(uses), for_gain[one]
+            share = 1 / max(uses, 1.0)
+            error = deviate * np.sqrt(share) + (deviate**2 - 1) * _USE_SKEWNESS / 6 * share
+            scores[one] = (gain[one] + error * np.sqrt(scatter[one])) * (1.0 if uses else 1e-9)
+            continue
         variance = uses * scatter[one] + lasting_variance * ntree**2
         total = uses * gain[one] + for_gain[one] * np.sqrt(variance)
-        if scaled:
+        if average == _STANDARD_ERRORS:
             squares = total**2 * (1 / uses - 1 / ntree) + max(uses - 1, 0) * scatter[one]
             total /= np.sqrt(squares + 1e-300)
         scores[one] = total

@@ -1,6 +1,6 @@
 """Draws the features' true scores from their posterior, given a pilot forest."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,14 +22,11 @@ class Pilot(NamedTuple):
     #: The trees that use each feature; None if the measure comes from other trees.
     uses: np.ndarray | None
     n_trees: int
-    #: Variance between forests that more trees would not lower.
+    #: Variance between forests that more trees would not lower, and its standard error.
     lasting_variance: float = 0.0
-    #: Whether features are ranked by the mean over its standard error.
-    scaled: bool = False
-
-    @property
-    def sparse(self) -> bool:
-        return self.uses is not None and bool(np.median(self.uses) < _MANY_USES)
+    lasting_error: float = 0.0
+    #: What a feature's total over the trees is divided by to give its score.
+    average: Literal["per_tree", "per_use", "standard_errors"] = "per_tree"
 
 
 class TrueScores(NamedTuple):
@@ -41,7 +38,7 @@ class TrueScores(NamedTuple):
 
 
 class RateAndGainPosterior:
-    """For wide data, where most features were used by a handful of trees.
+    """For features that only a handful of trees used, and for scores that are ratios.
 
     A score is a rate of use times a gain per use. Uses are binomial, so rates can be deconvolved
     exactly; gains are normal about a trend in the rate.
@@ -150,6 +147,9 @@ class _Bins:
 
 def score_posterior(pilot: Pilot) -> RateAndGainPosterior | NormalPosterior:
     """Some feature's variance must be positive."""
-    if pilot.uses is not None and pilot.sparse:
+    # A ratio's two parts rise and fall together with the uses, however many those are. Taken as
+    # independent, they understate the stability of scaled MDA on genes by up to 0.1.
+    is_ratio = pilot.average != "per_tree"
+    if pilot.uses is not None and (is_ratio or np.median(pilot.uses) < _MANY_USES):
         return RateAndGainPosterior(pilot, pilot.uses)
     return NormalPosterior(pilot)

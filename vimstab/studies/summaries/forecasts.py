@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Protocol, cast
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from vimstab.agreement.forecast.curves import Band, forecast, size_reaching
 from vimstab.agreement.forecast.true_scores import Pilot
 from vimstab.agreement.indices import INDICES
 from vimstab.datasets.dataset import Dataset
-from vimstab.forest import MAX_TREES, MEASURES, Measure, Scores
+from vimstab.forest import MAX_TREES, MEASURES, ForestParams, Measure, Scores
 from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
 
 #: The forest sizes of Wang 2016.
@@ -26,6 +26,16 @@ class Targeted(Protocol):
     def top_k(self) -> int: ...
     @property
     def target(self) -> float: ...
+
+
+def smaller_sizes(ntree: int, dataset: Dataset, params: ForestParams) -> tuple[int, ...]:
+    """Where to read off forests on their way to `ntree`, in case fewer trees would do.
+
+    Each read-off costs a pass over the features, so none is made while most are still untried.
+    """
+    sizes = [size for size in (1, 2, 5, 10, 20, *PAPER_SIZES, *_FAR_SIZES) if size < ntree]
+    enough = dataset.n_features / params.mtry / 2
+    return tuple(size for size in sizes if size >= min(enough, sizes[-1]))
 
 
 def forecast_study(
@@ -53,9 +63,11 @@ def forecast_measures(
             measured[row.measure, row.index].append(row)
     rows, needs = [], []
     for measure in measures:
-        bands = forecast_runs(runs, measure, sizes, top_k, dataset)
+        own = {index: measured[measure, index][-1].mean for index in INDICES}
+        known = {index: mean for index, mean in own.items() if mean is not None}
+        bands = forecast_runs(runs, measure, [ntree, *sizes], top_k, dataset, known)
         for index in INDICES:
-            band = bands.get(index)
+            band = Band(*(end[1:] for end in bands[index])) if bands and sizes else None
             rows += [
                 ForecastRow(
                     measure=measure,
@@ -74,18 +86,17 @@ def forecast_measures(
 
 
 def forecast_runs(
-    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int, dataset: Dataset
+    runs: Sequence[Scores],
+    measure: Measure,
+    sizes: Sequence[int],
+    top_k: int,
+    dataset: Dataset,
+    measured: Mapping[str, float] | None = None,
 ) -> dict[str, Band]:
     """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
     facts = MEASURES[measure]
-    pilot = _pool(runs, facts.tally)
-    # A mean over a few uses is nowhere near normal, and such features crowd the top.
-    if not sizes or (facts.average == "per_use" and pilot.sparse):
-        return {}
-    if facts.average == "per_use":
-        pilot = _per_use(pilot)
-    scaled = facts.average == "standard_errors"
-    return forecast(pilot._replace(scaled=scaled), sizes, top_k, dataset)
+    pilot = _pool(runs, facts.tally)._replace(average=facts.average)
+    return forecast(pilot, sizes, top_k, dataset, measured)
 
 
 def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:
@@ -96,16 +107,21 @@ def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:
     if measure != "air":
         return pilot._replace(uses=np.sum([run.uses for run in runs], axis=0))
     # All of a forest's trees share one set of shadows, whose luck does not average out.
-    excess = means.var(axis=0, ddof=1).mean() - within.mean() / max(ntree - 1, 1)
-    return pilot._replace(lasting_variance=max(float(excess), 0.0))
+    excess = means.var(axis=0, ddof=1) - within / max(ntree - 1, 1)
+    # The features that vary most between trees say least about it.
+    weights = 1 / (within + within.mean() + np.finfo(float).tiny ** 0.25) ** 2
+    weights /= weights.sum()
+    lasting = float((weights * excess).sum())
+    error = float(np.sqrt(((weights * (excess - lasting)) ** 2).sum()))
+    return pilot._replace(lasting_variance=max(lasting, 0.0), lasting_error=error)
 
 
-def _per_use(mda: Pilot) -> Pilot:
-    """The mean over the trees that use a feature, with its variance by the delta method."""
-    rate = np.maximum(cast(np.ndarray, mda.uses), 1) / mda.n_trees
-    mean = mda.mean / rate
-    scatter = np.maximum((mda.variance + mda.mean**2) / rate - mean**2, 0)
-    return mda._replace(mean=mean, variance=scatter / rate)
+def may_reach(row: StabilityRow, target: float) -> bool:
+    """Whether the better end of a forecast index's interval is at its target."""
+    if row.index not in INDICES or row.mean is None:
+        return False
+    low, high = row.ci or (row.mean, row.mean)
+    return low <= round(1 - target, 12) if row.index == "mard" else high >= target
 
 
 def _trees_needed(
