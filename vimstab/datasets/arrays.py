@@ -14,9 +14,9 @@ from vimstab.datasets.labels import (
     labels_from_texts,
 )
 from vimstab.datasets.outcome import Task
-from vimstab.datasets.reading.features import ColumnRules, Features
-from vimstab.datasets.reading.frames import Frame, as_frame, as_texts, frame_cells
-from vimstab.datasets.reading.words import MISSING, NUMBER, tidy
+from vimstab.datasets.reading.columns.cell_text import MISSING, NUMBER, tidy
+from vimstab.datasets.reading.columns.features import ColumnRules, Features
+from vimstab.datasets.reading.columns.frames import Frame, as_frame, as_texts, frame_cells
 from vimstab.errors import InputError
 from vimstab.wording import counted, quoted
 

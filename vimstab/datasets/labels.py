@@ -10,7 +10,7 @@ import numpy as np
 
 from vimstab.datasets.dataset import alphabetical_order
 from vimstab.datasets.outcome import Task
-from vimstab.datasets.reading.words import number_text
+from vimstab.datasets.reading.columns.cell_text import number_text
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
 

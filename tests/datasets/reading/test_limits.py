@@ -7,9 +7,9 @@ import zipfile
 import polars as pl
 import pytest
 
+from tests.datasets.reading.formats.test_formats import ARFF, edited_workbook, parquet
 from tests.datasets.reading.tables import N, assert_is_the_table, rows, text, transposed, workbook
-from tests.datasets.reading.test_formats import ARFF, edited_workbook, parquet
-from vimstab.datasets.reading import grid
+from vimstab.datasets.reading import raw_table
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.errors import TooLargeError
 
@@ -51,7 +51,7 @@ def test_the_sample_sheet_is_limited_too(read):
 
 
 def test_a_table_of_endless_different_texts_is_refused(read, monkeypatch):
-    monkeypatch.setattr(grid, "_MOST_WORDS", 10)
+    monkeypatch.setattr(raw_table, "_MOST_WORDS", 10)
     remarks = {f"r{k}": [f"{k} and {n}" for n in range(N)] for k in range(9)}
     with pytest.raises(TooLargeError, match="different texts"):
         read(rows(**remarks))

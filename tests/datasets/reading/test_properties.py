@@ -4,9 +4,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.datasets.reading.formats.test_delimited import SPELLINGS
+from tests.datasets.reading.formats.test_formats import FORMATS, parquet
 from tests.datasets.reading.tables import cells, rows, text, transposed, workbook
-from tests.datasets.reading.test_delimited import SPELLINGS
-from tests.datasets.reading.test_formats import FORMATS, parquet
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.errors import InputError
 

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from vimstab.datasets.reading.words import folded, tidy
+from vimstab.datasets.reading.columns.cell_text import folded, tidy
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
 

@@ -9,9 +9,9 @@ import numpy as np
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.labels import MOST_NUMBERED_CLASSES
-from vimstab.datasets.reading.body import ABOVE_HEADER
+from vimstab.datasets.reading.columns.cell_text import MISSING
+from vimstab.datasets.reading.layout.body import ABOVE_HEADER
 from vimstab.datasets.reading.table import Table
-from vimstab.datasets.reading.words import MISSING
 from vimstab.errors import Notice
 from vimstab.wording import counted, listed, quoted
 

@@ -1,36 +1,40 @@
 """A file to a Dataset, with a record of every choice made in reading it."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading import notices
-from vimstab.datasets.reading.features import ColumnRules, Features
-from vimstab.datasets.reading.formats import blaming_the_sheet, load_cls, load_sheet, load_table
-from vimstab.datasets.reading.identifiers import DATES
+from vimstab.datasets.reading.columns.cell_text import Markers
+from vimstab.datasets.reading.columns.features import ColumnRules, Features
+from vimstab.datasets.reading.columns.identifiers import DATES
+from vimstab.datasets.reading.columns.label import drop_unlabelled, read_groups, read_labels
+from vimstab.datasets.reading.columns.numbers import NumberStyle, infer_style
+from vimstab.datasets.reading.columns.roles import Roles
+from vimstab.datasets.reading.columns.stray_text import stray_text_error
+from vimstab.datasets.reading.formats.cls import FORMAT as CLS
+from vimstab.datasets.reading.formats.cls import read_cls
+from vimstab.datasets.reading.formats.format import Source
+from vimstab.datasets.reading.formats.registry import format_of
+from vimstab.datasets.reading.formats.unpacking import unpacked
+from vimstab.datasets.reading.limits import SPARE_COLUMNS, check_features
+from vimstab.datasets.reading.loading import blaming_the_sheet, load_sheet, load_table
 from vimstab.datasets.reading.names import matching
-from vimstab.datasets.reading.numbers import NumberStyle, infer_style
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
-from vimstab.datasets.reading.outcome import drop_unlabelled, read_groups, read_labels
-from vimstab.datasets.reading.roles import Roles
-from vimstab.datasets.reading.sheet import join
-from vimstab.datasets.reading.stray import stray_text_error
+from vimstab.datasets.reading.record import MOST_LISTED, Reading
+from vimstab.datasets.reading.sample_sheet.joining import join
 from vimstab.datasets.reading.table import Table
-from vimstab.datasets.reading.unpacking import SPARE_COLUMNS, check_features, unpacked
-from vimstab.datasets.reading.words import Markers
 from vimstab.errors import InputError, Notice
 
 _DEFAULT_LIMITS = ReadLimits()
-# Lists in `reading` are cut to this length; a count beside them gives the whole.
-_MOST_LISTED = 1000
 
 
 class Read(NamedTuple):
     dataset: Dataset
-    reading: dict[str, Any]
+    reading: Reading
     warnings: list[Notice]
 
 
@@ -50,14 +54,14 @@ def read_dataset(
     check_features(len(variables) - SPARE_COLUMNS, limits)
 
     style = infer_style(
-        table.sample_of(variables), options.decimal, table.grid.facts.get("separator")
+        table.sample_of(variables), options.decimal, table.raw.facts.get("separator")
     )
     labels = read_labels(table, label, style, options)
     groups = read_groups(table, group) if group else None
     features = _survey(table, roles, variables, style, options)
     check_features(len(variables) - len(features.identifiers), limits)
     identifiers = _identifiers(table, variables, features, group is None, warnings)
-    table.grid.release()
+    table.raw.release()
     dataset = features.to_dataset(labels, groups)
 
     kept = np.delete(variables, list(features.identifiers))[dataset.source_positions].tolist()
@@ -68,8 +72,8 @@ def read_dataset(
     warnings += notices.about_features(dataset, renamed)
     warnings += notices.identical_samples(dataset, table) if group is None else []
     warnings += notices.about_inferred_task(dataset) if options.task is None else []
-    reading = {
-        **table.grid.facts,
+    reading: Reading = {
+        **table.raw.facts,
         "decimal": style.decimal,
         "thousands_marks": style.grouped,
         "layout": "features_in_rows" if table.transposed else "samples_in_rows",
@@ -80,13 +84,13 @@ def read_dataset(
         "n_unlabelled": n_unlabelled,
         "group": group,
         "id_column": next(iter(identifiers), None),
-        "identifiers": dict(list(identifiers.items())[:_MOST_LISTED]),
-        "dates": dates[:_MOST_LISTED],
+        "identifiers": dict(list(identifiers.items())[:MOST_LISTED]),
+        "dates": dates[:MOST_LISTED],
         "ignored": roles.ignored,
         "n_categorical": len(dataset.levels),
-        "categorical": [dataset.features[at] for at in list(dataset.levels)[:_MOST_LISTED]],
+        "categorical": [dataset.features[at] for at in list(dataset.levels)[:MOST_LISTED]],
         "n_renamed": len(renamed),
-        "renamed": dict(list(renamed.items())[:_MOST_LISTED]),
+        "renamed": dict(list(renamed.items())[:MOST_LISTED]),
         "missing_values": options.missing_values,
         "below_limit": options.below_limit,
         "n_below_limit": features.n_below_limit,
@@ -101,15 +105,17 @@ def _load(
     sheet = cls = None
     if samples or options.samples_sheet:
         with blaming_the_sheet(), unpacked(samples or file, limits) as (path, _):
-            cls = load_cls(path, options)
-            if cls is None:
-                sheet, facts = load_sheet(path, options, limits)
+            source = Source(path, options, limits, options.label, "samples_sheet")
+            if format_of(source) is CLS:
+                cls = read_cls(source.text)
+            else:
+                sheet, facts = load_sheet(source)
     table = load_table(file, options, limits, sheet, cls)
     roles, warnings = Roles(table), []
     roles.ignore(options.ignore, list(sheet or ()))
     if sheet:
         warnings = join(table, sheet, options)
-        table.facts["sample_sheet"] |= facts
+        table.facts["sample_sheet"] = {**table.facts["sample_sheet"], **facts}
     if options.id_column and not sheet and not matching(options.id_column, [table.feature_names]):
         table.id_name = roles.take(options.id_column, "id_column")
     elif sheet and table.id_name:

@@ -1,14 +1,14 @@
-"""A grid once it is known which way its samples run."""
+"""A raw table once it is known which way its samples run."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from vimstab.datasets.reading.cells import Cells
-from vimstab.datasets.reading.grid import Grid
-from vimstab.datasets.reading.numbers import NumberStyle
+from vimstab.datasets.reading.columns.cells import Cells
+from vimstab.datasets.reading.columns.numbers import NumberStyle
+from vimstab.datasets.reading.raw_table import RawTable
+from vimstab.datasets.reading.record import LayoutFacts
 from vimstab.wording import quoted
 
 # For identifiers that have no heading of their own.
@@ -18,12 +18,12 @@ SAMPLE_NAMES = "(sample names)"
 
 @dataclass
 class Table:
-    """A variable is a column of the grid or, if `transposed`, a row. Any may be a feature."""
+    """A variable is a column of the raw table or, if `transposed`, a row. Any may be a feature."""
 
-    grid: Grid
+    raw: RawTable
     transposed: bool
     names: list[str]
-    #: Each variable's and each sample's position in the grid, ascending.
+    #: Each variable's and each sample's position in the raw table, ascending.
     variables: np.ndarray
     samples: np.ndarray
     #: What is said of each sample but is never a feature: it may serve as label or group.
@@ -36,7 +36,7 @@ class Table:
     nominal: set[str] = field(default_factory=set)
     default_label: str | None = None
     #: Choices made so far, for the record.
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: LayoutFacts = field(default_factory=LayoutFacts)
 
     @property
     def feature_names(self) -> str:
@@ -46,8 +46,8 @@ class Table:
     def texts(self, variable: int) -> list[str]:
         position = int(self.variables[variable])
         if not self.transposed:
-            return self.grid.column(position, self.samples)
-        row = self.grid.row(position)
+            return self.raw.column(position, self.samples)
+        row = self.raw.row(position)
         return [row[column] for column in self.samples.tolist()]
 
     def keep_samples(self, kept: np.ndarray) -> None:
@@ -61,16 +61,16 @@ class Table:
         }
 
     def sample_of(self, variables: np.ndarray) -> pl.Series:
-        return self.grid.sample(*self._rows_and_columns(variables))
+        return self.raw.sample(*self._rows_and_columns(variables))
 
     def cells(self, variables: np.ndarray, style: NumberStyle) -> Cells:
-        return self.grid.cells(*self._rows_and_columns(variables), style, self.transposed)
+        return self.raw.cells(*self._rows_and_columns(variables), style, self.transposed)
 
     def sample_place(self, sample: int) -> str:
         position = self.samples[sample]
         if self.transposed:
             return f"column {position + 1}"
-        return f"row {self.grid.line_numbers[position]}"
+        return f"row {self.raw.line_numbers[position]}"
 
     def cell_place(self, variable: int, sample: int) -> str:
         name = quoted(self.names[variable])
@@ -79,7 +79,7 @@ class Table:
         )
         if not self.transposed:
             return f"{self.sample_place(sample)}{named}, column {name}"
-        row = self.grid.line_numbers[self.variables[variable]]
+        row = self.raw.line_numbers[self.variables[variable]]
         return f"row {row} (feature {name}), {self.sample_place(sample)}{named}"
 
     def _rows_and_columns(self, variables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

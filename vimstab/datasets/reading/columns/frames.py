@@ -1,0 +1,162 @@
+"""Arrays and data frames as cells. pandas and Polars are used only if the caller brought them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.reading.columns.cells import CellMatrix, Cells, Vocabulary
+from vimstab.errors import InputError
+
+if TYPE_CHECKING:
+    from vimstab.datasets.reading.columns.numbers import NumberStyle
+
+
+class Frame(NamedTuple):
+    #: None for a bare array.
+    names: list[str] | None
+    n_samples: int
+    is_numeric: np.ndarray
+    #: Columns whose type says that they are categories.
+    categorical: list[int]
+    #: Given numeric columns' positions, their cells, a sample a row.
+    numbers: Callable[[np.ndarray], np.ndarray]
+    #: Given other columns' positions, their cells as objects, a sample a row.
+    objects: Callable[[np.ndarray], np.ndarray]
+
+
+def as_frame(X: Any) -> Frame:
+    if hasattr(X, "iloc") and hasattr(X, "columns"):
+        return _from_pandas(X)
+    if hasattr(X, "get_columns"):
+        return _from_polars(X)
+    return _from_array(X.toarray() if hasattr(X, "toarray") else X)
+
+
+def frame_cells(frame: Frame, samples: np.ndarray, style: "NumberStyle | None" = None) -> Cells:
+    """Numeric columns stay where they are, and are converted a block at a time."""
+    textual = np.flatnonzero(~frame.is_numeric)
+    rows = slice(None) if len(samples) == frame.n_samples else samples
+    parsed, vocabulary = CellMatrix(len(textual), len(samples)), Vocabulary()
+    for part in block_slices(len(textual), frame.n_samples):
+        objects = frame.objects(textual[part])[rows].T
+        parsed.put(part, slice(None), _parse(objects, style, vocabulary))
+
+    def numbers(columns: np.ndarray) -> np.ndarray:
+        cells = np.array(frame.numbers(columns)[rows].T, np.float64, order="C")
+        finite = np.isfinite(cells)
+        if not finite.all():
+            _refuse_infinity(cells, columns, samples, frame.names)
+            cells[~finite] = np.nan  # a NaN's spare bits could pass for a word
+        return cells
+
+    def block(columns: np.ndarray) -> np.ndarray:
+        numeric = frame.is_numeric[columns]
+        if numeric.all():
+            return numbers(columns)
+        cells = np.empty((len(columns), len(samples)))
+        cells[~numeric] = parsed.block(np.searchsorted(textual, columns[~numeric]))
+        if numeric.any():
+            cells[numeric] = numbers(columns[numeric])
+        return cells
+
+    return Cells(block, vocabulary.words, len(samples))
+
+
+def as_texts(objects: np.ndarray) -> list[str]:
+    """As a CSV writer would spell them."""
+    spelt = (
+        cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+        for cell in (("" if cell is None else cell) for cell in objects.ravel().tolist())
+    )
+    return ["" if text == "NaT" else text for text in spelt]
+
+
+def _parse(objects: np.ndarray, style: "NumberStyle | None", vocabulary: Vocabulary) -> np.ndarray:
+    if objects.dtype == object and set(map(type, objects.flat)) <= {int, float}:
+        numbers = objects.astype(np.float64)
+        if np.isfinite(numbers).all():
+            return numbers
+
+    import polars as pl
+
+    from vimstab.datasets.reading.columns.numbers import NumberStyle, parse_cells
+
+    texts = pl.Series(as_texts(objects), dtype=pl.String)
+    return parse_cells(texts, style or NumberStyle(), vocabulary).reshape(objects.shape)
+
+
+def _refuse_infinity(
+    cells: np.ndarray, columns: np.ndarray, samples: np.ndarray, names: list[str] | None
+) -> None:
+    for at, sample in np.argwhere(np.isinf(cells))[:1]:
+        column = repr(names[columns[at]]) if names else columns[at]
+        raise InputError(
+            f"X holds infinity at row {samples[sample]}, column {column}. "
+            "Replace it with a number, or with NaN if it is missing."
+        )
+
+
+def _run(columns: np.ndarray) -> Any:
+    """A slice where one will do, since it copies nothing."""
+    unbroken = columns[-1] - columns[0] == len(columns) - 1
+    return slice(int(columns[0]), int(columns[-1]) + 1) if unbroken else columns
+
+
+def _from_array(X: Any) -> Frame:
+    try:
+        array = np.asanyarray(X)
+    except ValueError:
+        raise InputError("The rows of X differ in length.") from None
+    if array.ndim != 2:
+        raise InputError(f"X must have a row per sample and a column per feature: {array.shape=}.")
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: X must hold real numbers or text.")
+    numeric = array.dtype.kind in "biuf"
+
+    def take(columns: np.ndarray) -> np.ndarray:
+        cells = array[:, _run(columns)]
+        if numeric and np.ma.isMaskedArray(cells):
+            return np.ma.filled(cells.astype(np.float64), np.nan)
+        return cells
+
+    return Frame(None, len(array), np.full(array.shape[1], numeric), [], take, take)
+
+
+def _from_pandas(X: Any) -> Frame:
+    dtypes = X.dtypes.tolist()
+    bare = X.columns.tolist() == list(range(len(dtypes)))
+    return Frame(
+        None if bare else [str(name) for name in X.columns],
+        len(X),
+        np.array([dtype.kind in "biuf" for dtype in dtypes], bool),
+        [at for at, dtype in enumerate(dtypes) if dtype.kind == "O" and dtype.name == "category"],
+        lambda columns: X.iloc[:, _run(columns)].to_numpy(np.float64, na_value=np.nan),
+        lambda columns: X.iloc[:, _run(columns)].to_numpy(object),
+    )
+
+
+def _from_polars(X: Any) -> Frame:
+    import polars as pl
+
+    kinds = [dtype.base_type() for dtype in X.dtypes]
+    numeric = {
+        kind: kind.is_integer() or kind.is_float() or kind == pl.Boolean for kind in set(kinds)
+    }
+
+    def numbers(columns: np.ndarray) -> np.ndarray:
+        return X[:, _run(columns)].to_numpy()
+
+    def objects(columns: np.ndarray) -> np.ndarray:
+        series = X[:, _run(columns)].get_columns()
+        return np.array([np.fromiter(column.to_list(), object) for column in series]).T
+
+    return Frame(
+        X.columns,
+        X.height,
+        np.array([numeric[kind] for kind in kinds], bool),
+        [at for at, kind in enumerate(kinds) if kind in (pl.Categorical, pl.Enum)],
+        numbers,
+        objects,
+    )

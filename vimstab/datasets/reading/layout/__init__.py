@@ -1,0 +1,1 @@
+"""Where the header, the samples and the labels are."""

@@ -1,0 +1,1 @@
+"""Joining a sample sheet to the data."""
