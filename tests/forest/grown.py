@@ -11,7 +11,7 @@ from vimstab.forest.kernels.entry import grow_trees
 from vimstab.forest.kernels.workspace import CUT, FEATURE, LEFT, LEVELS, SLOT
 
 
-def make_dataset(X, y, categorical=(), groups=None, regression=False):
+def make_dataset(X, y, categorical=(), groups=None, regression=False, events=None):
     """Levels and classes are renumbered from 0, in order."""
     X, levels = np.array(X, float), {}
     for feature in categorical:
@@ -19,11 +19,13 @@ def make_dataset(X, y, categorical=(), groups=None, regression=False):
         values, X[known, feature] = np.unique(X[known, feature], return_inverse=True)
         levels[feature] = tuple(f"level {at:05}" for at in range(len(values)))
     classes = []
-    if not regression:
+    if not regression and events is None:
         labels, y = np.unique(y, return_inverse=True)
         classes = [f"class {at:03}" for at in range(len(labels))]
     names = [f"x{at}" for at in range(X.shape[1])]
-    return build_dataset(names, [X.T], y, classes, levels=levels, groups=groups, keep_order=True)
+    return build_dataset(
+        names, [X.T], y, classes, levels=levels, groups=groups, events=events, keep_order=True
+    )
 
 
 def cells_of(dataset):
@@ -79,7 +81,7 @@ class GrownTree:
         tree, node = self._tree, Node(rows)
         if position < 0:
             node.value = tree.leaf_values[~position]
-            if not self._dataset.classes:
+            if self._dataset.outcome.task == "regression":
                 node.value = np.average(self._dataset.y[rows], weights=self.weights[rows])
             return node
         record = tree.splits[position:]

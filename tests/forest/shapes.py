@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.forest.grown import make_dataset
-from vimstab.forest import MEASURES, Streams, grow, prepare, resolve_params
+from vimstab.forest import Streams, grow, measures_for, prepare, resolve_params
 
 # Rows in all, rows used, values per feature, and the categorical features.
 SHAPES = [
@@ -27,16 +27,20 @@ def digests():
         rng = np.random.default_rng(number)
         X = np.column_stack([rng.integers(span, size=n) for span in spans])
         ranks = (X[:, 0] % 3 + rng.integers(4, size=n)).argsort(kind="stable").argsort()
-        for n_classes in 0, 2, 5:
+        for n_classes, events in (0, None), (2, None), (5, None), (0, rng.random(n) < 0.7):
             y = ranks * n_classes // n if n_classes else ranks
-            dataset = make_dataset(X, y, categorical, regression=not n_classes)
+            dataset = make_dataset(X, y, categorical, regression=not n_classes, events=events)
             # One width of cell, so that each process compiles once.
             columns = dataset.columns._replace(codes=dataset.columns.codes.astype(np.uint16))
-            training = prepare(replace(dataset, columns=columns), np.arange(used))
-            outputs = {*MEASURES, "oob", "mda_by_class"}
+            training = prepare(
+                replace(dataset, columns=columns), np.arange(2, used), held_out=[1, 0]
+            )
+            outputs = {*measures_for(dataset.outcome), "oob", "mda_by_class"}
             params = resolve_params(dataset, len(spans), outputs=outputs)
             sums = grow(training, params, Streams.derive(1), 0, 5)
-            found[f"{number}, {n_classes}"] = hashlib.sha256(sums.to_bytes()).hexdigest()
+            found[f"{number}, {dataset.outcome.task}, {n_classes}"] = hashlib.sha256(
+                sums.to_bytes()
+            ).hexdigest()
     return found
 
 

@@ -72,3 +72,27 @@ def conditioning_cells(tree, X):
         for feature in bins
         for linked in [{other for other in bins if associated(feature, other)}]
     }
+
+
+def hazard(times, events, weights, at):
+    """Nelson and Aalen's cumulative hazard at each time of `at`."""
+    steps = np.unique(times[events])
+    rises = np.array(
+        [weights[events & (times == t)].sum() / weights[times >= t].sum() for t in steps]
+    )
+    return (at[:, None] >= steps) @ rises
+
+
+def log_rank(events, expected, weights, left):
+    """None where a side has under three draws, or expects no event."""
+    sides = [(weights * expected)[side].sum() for side in (left, ~left)]
+    if min(weights[left].sum(), weights[~left].sum()) < 3 or min(sides) == 0:
+        return None
+    return (weights * (events - expected))[left].sum() ** 2 * (1 / sides[0] + 1 / sides[1])
+
+
+def concordance(times, events, risks):
+    outlived = (times[:, None] < times) | (times[:, None] == times) & ~events
+    comparable = events[:, None] & outlived
+    credit = (risks[:, None] > risks) + (risks[:, None] == risks) / 2
+    return credit[comparable].mean() if comparable.any() else np.nan

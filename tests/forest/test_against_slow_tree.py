@@ -44,6 +44,7 @@ def check_every_node(dataset, seed, rows=None, **asked):
         y, weights = dataset.y[node.rows], tree.weights[node.rows]
         best = slow.best_gain(X[node.rows], dataset.levels, y, weights, regression)
         too_small = (weights.sum() if regression else len(y)) <= params.nodesize
+        too_small &= node is not tree.root
         assert (not node.children) == (best is None or too_small or np.ptp(y) == 0)
         if node.children:
             left = np.isin(node.rows, node.children[0].rows)
@@ -121,7 +122,8 @@ def test_regression_holds_where_one_group_outweighs_the_rows():
 
 
 def check_permutation(dataset, seed, measure):
-    params = resolve_params(dataset, outputs={measure, "mda_by_class", "oob"})
+    also = {"mda_balanced"} if dataset.classes else set()
+    params = resolve_params(dataset, outputs={measure, "mda_by_class", "oob"} | also)
     tree, X = GrownTree(dataset, params, seed), cells_of(dataset)
     assume(len(tree.out_of_bag))
     rises = np.zeros((dataset.n_features, len(tree.out_of_bag)))
@@ -140,6 +142,9 @@ def test_mda_is_the_rise_in_loss_under_a_real_permutation(dataset, seed):
     for label, by_class in enumerate(tree.scores.mda_by_class):
         own = truth == label
         assert by_class == pytest.approx(rises[:, own].sum(axis=1) / max(own.sum(), 1), abs=1e-9)
+    if dataset.classes:
+        balanced = tree.scores.mda_by_class.mean(axis=0)
+        assert tree.scores.measure("mda_balanced") == pytest.approx(balanced, abs=1e-9)
     errors = np.array([tree.predict(row) for row in cells_of(dataset)[tree.out_of_bag]]) - truth
     assert tree.scores.oob_error == pytest.approx(
         np.mean(errors != 0 if dataset.classes else errors**2)
@@ -156,8 +161,19 @@ def test_mda_holds_over_several_batches_of_rows(n_classes, seed):
 @settings(max_examples=40)
 @given(SEEDS, st.integers(20, 200), st.sampled_from([0, 2, 4]))
 def test_conditional_mda_permutes_within_the_cells_of_associated_features(seed, n, n_classes):
+    check_conditional(seed, n, n_classes, decimals=0)
+
+
+@settings(max_examples=1)
+@given(SEEDS)
+def test_conditional_mda_holds_for_features_of_many_bins(seed):
+    check_conditional(seed, 700, 0, decimals=2)
+
+
+def check_conditional(seed, n, n_classes, decimals):
     rng = np.random.default_rng(seed)
-    X = (rng.normal(size=(n, 1)) * [3, 3, 1, 0, 2] + rng.normal(size=(n, 5))).round()
+    X = (rng.normal(size=(n, 1)) * [3, 3, 1, 0, 2] + rng.normal(size=(n, 5))).round(decimals)
+    X[:, 4] = X[:, 4].round()
     y = X.sum(axis=1) + rng.normal(size=n)
     y = y.argsort().argsort() * n_classes // n if n_classes else y
     dataset = make_dataset(X, y, [4], regression=not n_classes)

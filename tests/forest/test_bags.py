@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.forest.grown import GrownTree, make_dataset
+from tests.forest.grown import GrownTree, forest, make_dataset
 from vimstab import InputError
 from vimstab.forest import resolve_params
 
@@ -63,3 +63,27 @@ def test_a_tree_whose_root_cannot_split_is_drawn_again():
     dataset = make_dataset(mostly_constant, Y)
     params = resolve_params(dataset, mtry=1)
     assert all(GrownTree(dataset, params, seed).root.children for seed in range(30))
+
+
+@pytest.mark.parametrize(
+    ("rare", "groups", "asked", "cause"),
+    [
+        (
+            2,
+            None,
+            {"balance": True, "replace": False},
+            "No class 001 sample .* 2 class 001 samples",
+        ),
+        (1, None, {"balance": True}, "No class 001 sample could ever be out of bag"),
+        (4, GROUPS, {"balance": True}, "1 class 001 subject,"),
+        (20, GROUPS % 2, {"replace": False}, "No sample could .* 2 subjects"),
+    ],
+)
+def test_a_class_that_no_tree_could_be_tested_on_is_refused(rare, groups, asked, cause):
+    with pytest.raises(InputError, match=cause):
+        resolve_params(make_dataset(X, np.arange(100) < rare, groups=groups), **asked)
+
+
+def test_the_root_is_split_even_if_its_bag_is_no_larger_than_nodesize():
+    dataset = make_dataset(np.arange(40)[:, None], np.arange(40) < 20)
+    assert forest(dataset, 100, nodesize=35, outputs={"oob"}).oob_error <= 0.05

@@ -80,6 +80,38 @@ def test_regression_scores_follow_the_units_of_the_response(scale, shift):
     assert moved.measure("mda_scaled") == pytest.approx(plain.measure("mda_scaled"))
 
 
+@pytest.mark.parametrize("scale", [1e-320, 1e-300, 1e-100, 1e80, 1e300, 1.7e305])
+def test_no_unit_of_the_response_changes_the_scores_but_for_their_scale(scale):
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(200, 4))
+    y = (X @ [200, 100, 50, 0]).round()
+    plain, scaled = (forest(make_dataset(X, y * s, regression=True), 200) for s in (1, scale))
+    assert scaled.measure("mda_scaled") == pytest.approx(plain.measure("mda_scaled"), abs=0.5)
+    for name in "mda", "mdg":
+        shares = scaled.measure(name) / scaled.measure(name).max()
+        assert shares == pytest.approx(plain.measure(name) / plain.measure(name).max(), abs=0.01)
+        if 1e-130 < scale < 1e130:
+            assert scaled.measure(name)[0] / scale**2 == pytest.approx(plain.measure(name)[0], 0.01)
+
+
+@pytest.mark.parametrize("huge", [3e5, 1e8, 1e10])
+def test_a_huge_effect_leaves_the_scores_of_the_others_alone(huge):
+    rng = np.random.default_rng(3)
+    X = np.column_stack([rng.integers(2, size=300), rng.normal(size=(300, 2))])
+    usual, beside_huge = (
+        forest(make_dataset(X, X @ [size, 1, 0.3], regression=True), 300, mtry=3)
+        for size in (100, huge)
+    )
+    for name in "mda", "mda_scaled", "mdg":
+        assert beside_huge.measure(name)[1:] == pytest.approx(usual.measure(name)[1:], rel=0.02)
+
+
+def test_regression_sums_of_the_first_format_keep_their_error():
+    header = b'[1, [3, 0, ["oob"], {"uses": 0, "mdg": 1}, 5, 8.0, 16.0], 4, [0, 1, 4]]\n'
+    sums = Sums.from_bytes(header + np.array([0, 2, 2**34, 0], "<i8").tobytes())
+    assert Scores(sums).oob_error == 4
+
+
 def test_sums_of_the_first_format_still_open():
     header = b'[1, [3, 2, ["mdg"], {"uses": 0, "mdg": 1}, 5, 8.0, 1.0], 4, [1, 0, 0]]\n'
     sums = Sums.from_bytes(header + np.array([2, 3, 2**34, 0, 2**33, 0], "<i8").tobytes())

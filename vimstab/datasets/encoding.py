@@ -36,7 +36,7 @@ class Columns(NamedTuple):
         return cells
 
     def take(self, features: np.ndarray) -> "Columns":
-        sizes = self.n_values[features]
+        sizes = self.offsets[1:][features] - self.offsets[features]
         offsets = _offsets(sizes)
         values = np.empty(offsets[-1])
         _copy_runs(self.values, self.offsets[features], offsets, values)

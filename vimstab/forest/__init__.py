@@ -3,7 +3,7 @@
 from vimstab.forest.cost import sums_bytes, tree_seconds, working_bytes
 from vimstab.forest.defaults import resolve_params
 from vimstab.forest.growing import grow
-from vimstab.forest.measures import MEASURES, Measure
+from vimstab.forest.measures import MEASURES, Measure, measures_for
 from vimstab.forest.params import (
     MAX_TREES,
     ForestParams,
@@ -14,11 +14,12 @@ from vimstab.forest.params import (
 )
 from vimstab.forest.scores import Scores
 from vimstab.forest.sums import Sums, merge
+from vimstab.forest.survival import concordance
 from vimstab.forest.training import Training, prepare
 from vimstab.forest.warming import warm
 
 #: Raise this with any change that alters the numbers that a seed gives.
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 
 __all__ = [
     "ENGINE_VERSION",
@@ -31,8 +32,10 @@ __all__ = [
     "Streams",
     "Sums",
     "Training",
+    "concordance",
     "derive_key",
     "grow",
+    "measures_for",
     "merge",
     "new_seed",
     "prepare",

@@ -2,7 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-Measure = Literal["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air"]
+from vimstab.datasets.outcome import Outcome
+
+Measure = Literal[
+    "mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air", "mda_balanced"
+]
 
 
 class MeasureFacts(NamedTuple):
@@ -17,6 +21,7 @@ class MeasureFacts(NamedTuple):
     costs_extra: bool
     #: For a methods paragraph, with its citation.
     description: str
+    needs_classes: bool = False
 
 
 MEASURES: dict[Measure, MeasureFacts] = {
@@ -68,4 +73,18 @@ MEASURES: dict[Measure, MeasureFacts] = {
         costs_extra=True,
         description="the actual impurity reduction (AIR; Nembrini et al. 2018)",
     ),
+    "mda_balanced": MeasureFacts(
+        name="balanced MDA",
+        tally="mda_balanced",
+        unit="loss",
+        average="per_tree",
+        costs_extra=False,
+        description="the mean decrease in out-of-bag balanced accuracy (Janitza et al. 2013)",
+        needs_classes=True,
+    ),
 }
+
+
+def measures_for(outcome: Outcome) -> list[Measure]:
+    """The measures that have a meaning for this kind of label."""
+    return [name for name, facts in MEASURES.items() if outcome.classes or not facts.needs_classes]

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from vimstab.datasets.outcome import Outcome
 from vimstab.forest.measures import MEASURES, Measure
-from vimstab.forest.sums import MOMENTS
+from vimstab.forest.sums import limbs_for
 
-#: "oob" is the out-of-bag error and confusion matrix; "mda_by_class" is MDA per class.
+#: "oob" is the out-of-bag predictions and their error; "mda_by_class" is MDA per class.
 Output = Measure | Literal["oob", "mda_by_class"]
 
 #: The integer sums of one forest cannot overflow below this.
@@ -26,18 +27,23 @@ class ForestParams:
     #: What to compute. Asking for more never changes another output, but costs time and space.
     outputs: frozenset[Output] = frozenset({"mda", "mda_scaled", "mdg"})
 
-    def tallies(self, tally: Measure) -> bool:
-        """Whether any output rests on this tally."""
-        return any(
-            (MEASURES[name].tally if name in MEASURES else "mda") == tally for name in self.outputs
-        )
+    def draws(self, units: int) -> int:
+        """How many of so many samples, or subjects, a bag takes."""
+        return units if self.replace else -(-632 * units // 1000)
 
-    def columns(self, n_classes: int) -> tuple[dict[str, int], int]:
-        """Where each tally that the outputs need starts in a row of totals, and the row's width."""
-        widths = {"uses": 1, "mdg": MOMENTS}
-        widths |= {facts.tally: MOMENTS for facts in MEASURES.values() if self.tallies(facts.tally)}
+    @property
+    def tallies(self) -> list[Measure]:
+        """What each tree adds up for the outputs. MDG is free, and MDA comes with any by class."""
+        wanted = {"mdg", *(MEASURES[name].tally for name in MEASURES if name in self.outputs)}
+        if self.outputs & {"mda_by_class", "mda_balanced"}:
+            wanted.add("mda")
+        return ["mdg", *(name for name in MEASURES if name in wanted - {"mdg"})]
+
+    def columns(self, outcome: Outcome) -> tuple[dict[str, int], int]:
+        """Where each tally starts in a row of totals, and the row's width."""
+        widths = {"uses": 1} | dict.fromkeys(self.tallies, sum(limbs_for(outcome.task)))
         if "mda_by_class" in self.outputs:
-            widths["mda_by_class"] = n_classes
+            widths["mda_by_class"] = len(outcome.classes)
         starts = list(accumulate(widths.values(), initial=0))
         return dict(zip(widths, starts, strict=False)), starts[-1]
 

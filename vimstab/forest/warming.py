@@ -8,6 +8,7 @@ from vimstab.datasets.dataset import build_dataset
 from vimstab.forest.defaults import resolve_params
 from vimstab.forest.growing import grow
 from vimstab.forest.params import Streams
+from vimstab.forest.survival import concordance
 from vimstab.forest.training import prepare
 
 
@@ -19,3 +20,4 @@ def warm() -> None:
         columns = dataset.columns._replace(codes=dataset.columns.codes.astype(dtype))
         training = prepare(replace(dataset, columns=columns))
         grow(training, resolve_params(dataset), Streams.derive(0), 0, 1)
+    concordance(cells[1], cells[1] > 0, cells[1])

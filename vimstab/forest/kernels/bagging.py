@@ -6,7 +6,7 @@ import numpy as np
 
 from vimstab.forest.kernels.random import below_at
 from vimstab.forest.kernels.simd.pointers import Pointer
-from vimstab.forest.kernels.workspace import GINI, Data, make_item
+from vimstab.forest.kernels.workspace import GINI, VARIANCE, Data, make_item
 from vimstab.forest.params import ForestParams
 from vimstab.forest.training import Training
 from vimstab.jit import inlined
@@ -15,7 +15,7 @@ from vimstab.jit import inlined
 class Sampler(NamedTuple):
     """Units, which are rows or whole groups, numbered stratum by stratum."""
 
-    #: The training rows in class order, which every node then keeps.
+    #: The training rows in order of class or of time, which every node then keeps.
     rows: Pointer
     #: For each of those, its unit.
     units: Pointer
@@ -34,17 +34,15 @@ class Sampler(NamedTuple):
 
 
 def new_sampler(training: Training, params: ForestParams) -> Sampler:
-    rows, groups = training.rows, training.groups
-    classes = (
-        training.outcome.values[rows] if training.outcome.classes else np.zeros(len(rows), np.int32)
-    )
-    by_class = np.argsort(classes, kind="stable")
-    rows, classes = rows[by_class], classes[by_class]
+    rows, groups, response = training.rows, training.groups, training.response
+    labels = response.codes[rows] * (response.criterion != VARIANCE)
+    in_order = np.argsort(labels, kind="stable")
+    rows, labels = rows[in_order], labels[in_order]
     units = first_rows = np.arange(len(rows))
     if groups is not None:
         _, first_rows, units = np.unique(groups[rows], return_index=True, return_inverse=True)
         units = first_rows.argsort().argsort()[units]
-    sizes = np.bincount(classes[first_rows]) if params.balance else np.array([len(first_rows)])
+    sizes = np.bincount(labels[first_rows]) if params.balance else np.array([len(first_rows)])
     sizes = sizes[sizes > 0]
     draws = int(sizes.min())
     return Sampler(
@@ -53,7 +51,7 @@ def new_sampler(training: Training, params: ForestParams) -> Sampler:
         n_rows=len(rows),
         stratum_ends=np.cumsum(sizes, dtype=np.int64),
         n_strata=len(sizes),
-        draws_per_stratum=draws if params.replace else -(-632 * draws // 1000),
+        draws_per_stratum=params.draws(draws),
         replace=params.replace,
         times_drawn=np.empty(len(first_rows), np.int32),
     )

@@ -4,70 +4,22 @@ A feature is permuted only among rows that the tree's cuts do not tell apart on 
 associated with it.
 """
 
-from functools import cache
-from typing import NamedTuple
-
 import numpy as np
 
+from vimstab.forest.kernels.binning import (
+    FEW_BINS,
+    TABLED_DEGREES,
+    Conditioning,
+    bin_at_cuts,
+    members_of,
+)
 from vimstab.forest.kernels.random import shuffle_into, word_at
+from vimstab.forest.kernels.simd.instructions import count_ones
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
-from vimstab.forest.kernels.tree import goes_right
-from vimstab.forest.kernels.workspace import SLOT, SPLIT_FIELDS, Data, Tree, Walks, most_slots
+from vimstab.forest.kernels.workspace import Data, Tree, Walks
 from vimstab.jit import inlined
 
-_TABLED_DEGREES = 1024
 _NORMAL_95 = 1.6448536269514722
-
-
-class Conditioning(NamedTuple):
-    """Scratch for finding the cells within which each feature is permuted."""
-
-    #: By slot and out-of-bag row, the row's bin among that feature's cuts.
-    bins: Pointer
-    #: By slot and bin, its rows.
-    bin_sizes: Pointer
-    #: Per slot, its occupied bins.
-    n_bins: Pointer
-    #: By slot and slot, whether their bins are associated.
-    associated: Pointer
-    #: Per row, its cell: its bins of all the associated features together.
-    cells: Pointer
-    #: Per row, the side that one split sends it to.
-    keys: Pointer
-    #: The rows, cell by cell.
-    order: Pointer
-    #: The same, shuffled within each cell.
-    shuffled: Pointer
-    #: Per cell, where it starts in `order`.
-    starts: Pointer
-    #: Per bin, a count. All zero between uses.
-    counts: Pointer
-    #: The χ² statistic that has p = 0.05, by degrees of freedom.
-    critical: Pointer
-
-
-@cache
-def _critical_values() -> np.ndarray:
-    from scipy.special import chdtri
-
-    return chdtri(np.arange(_TABLED_DEGREES), 0.05)
-
-
-def new_conditioning(data: Data, n_rows: int, wanted: bool) -> Conditioning:
-    slots, rows = (most_slots(data, n_rows), n_rows + 2) if wanted else (0, 0)
-    return Conditioning(
-        bins=np.empty(slots * rows, np.int32),
-        bin_sizes=np.empty(slots * rows, np.int32),
-        n_bins=np.empty(slots, np.int64),
-        associated=np.empty(slots * slots, np.uint8),
-        cells=np.empty(rows, np.int32),
-        keys=np.empty(rows, np.int32),
-        order=np.empty(rows, np.int32),
-        shuffled=np.empty(rows, np.int32),
-        starts=np.empty(rows, np.int32),
-        counts=np.zeros(rows, np.int32),
-        critical=_critical_values() if wanted else np.empty(0),
-    )
 
 
 @inlined
@@ -75,106 +27,78 @@ def draw_conditional_donors(
     data: Data,
     tree: Tree,
     walks: Walks,
-    conditioning: Conditioning,
+    scratch: Conditioning,
     shape: tuple[int, int, int],
     key: int,
 ) -> None:
     _, n_slots, n_rows = shape
-    _bin_at_cuts(data, tree, walks, conditioning, shape)
+    bin_at_cuts(data, tree, walks, scratch, shape)
     for slot in range(n_slots):
         _sort_by(
-            conditioning,
-            advanced(conditioning.bins, slot * n_rows),
-            conditioning.n_bins[slot],
+            scratch,
+            advanced(scratch.bins, slot * n_rows),
+            scratch.n_bins[slot],
             n_rows,
         )
-        conditioning.associated[slot * n_slots + slot] = False
+        scratch.associated[slot * n_slots + slot] = False
         for other in range(slot):
-            linked = _are_associated(conditioning, slot, other, n_rows)
-            conditioning.associated[slot * n_slots + other] = linked
-            conditioning.associated[other * n_slots + slot] = linked
+            linked = _are_associated(scratch, slot, other, n_rows)
+            scratch.associated[slot * n_slots + other] = linked
+            scratch.associated[other * n_slots + slot] = linked
     for slot in range(n_slots):
         n_cells = 1
         for at in range(n_rows):
-            conditioning.cells[at] = 0
+            scratch.cells[at] = 0
         for other in range(n_slots):
-            if conditioning.associated[slot * n_slots + other] and n_cells < n_rows:
+            if scratch.associated[slot * n_slots + other] and n_cells < n_rows:
                 n_cells = _cross(
-                    conditioning,
-                    conditioning.cells,
+                    scratch,
+                    scratch.cells,
                     n_cells,
-                    advanced(conditioning.bins, other * n_rows),
+                    advanced(scratch.bins, other * n_rows),
                     n_rows,
                 )
-        _sort_by(conditioning, conditioning.cells, n_cells, n_rows)
+        _sort_by(scratch, scratch.cells, n_cells, n_rows)
         for cell in range(n_cells):
             start, size = (
-                conditioning.starts[cell],
-                conditioning.starts[cell + 1] - conditioning.starts[cell],
+                scratch.starts[cell],
+                scratch.starts[cell + 1] - scratch.starts[cell],
             )
             cell_key = word_at(key, slot * n_rows + cell)
             shuffle_into(
-                advanced(conditioning.shuffled, start),
-                advanced(conditioning.order, start),
+                advanced(scratch.shuffled, start),
+                advanced(scratch.order, start),
                 size,
                 cell_key,
             )
         walks.donor_starts[slot] = slot * n_rows
         for at in range(n_rows):
-            walks.donors[slot * n_rows + conditioning.order[at]] = walks.rows[
-                conditioning.shuffled[at]
-            ]
+            walks.donors[slot * n_rows + scratch.order[at]] = walks.rows[scratch.shuffled[at]]
 
 
 @inlined
-def _bin_at_cuts(
-    data: Data, tree: Tree, walks: Walks, conditioning: Conditioning, shape: tuple[int, int, int]
-) -> None:
-    """Two rows share a bin if every split on the feature sends them the same way."""
-    n_splits, n_slots, n_rows = shape
-    for at in range(n_slots * n_rows):
-        conditioning.bins[at] = conditioning.bin_sizes[at] = 0
-    for slot in range(n_slots):
-        conditioning.n_bins[slot] = 1
-    for split in range(1, n_splits + 1):
-        record = advanced(tree.splits, SPLIT_FIELDS * split)
-        slot = record[SLOT]
-        for at in range(n_rows):
-            conditioning.keys[at] = goes_right(data, tree, record, walks.rows[at])
-        bins = advanced(conditioning.bins, slot * n_rows)
-        conditioning.n_bins[slot] = _cross(
-            conditioning, bins, conditioning.n_bins[slot], conditioning.keys, n_rows
-        )
-    for slot in range(n_slots):
-        for at in range(n_rows):
-            conditioning.bin_sizes[slot * n_rows + conditioning.bins[slot * n_rows + at]] += 1
-
-
-@inlined
-def _sort_by(conditioning: Conditioning, cells: Pointer, n_cells: int, n_rows: int) -> None:
+def _sort_by(scratch: Conditioning, cells: Pointer, n_cells: int, n_rows: int) -> None:
     """List the rows cell by cell in `order`, each cell's from `starts[cell]`."""
     for cell in range(n_cells + 2):
-        conditioning.starts[cell] = 0
+        scratch.starts[cell] = 0
     for at in range(n_rows):
-        conditioning.starts[cells[at] + 2] += 1
+        scratch.starts[cells[at] + 2] += 1
     for cell in range(n_cells):
-        conditioning.starts[cell + 2] += conditioning.starts[cell + 1]
+        scratch.starts[cell + 2] += scratch.starts[cell + 1]
     for at in range(n_rows):
-        conditioning.order[conditioning.starts[cells[at] + 1]] = at
-        conditioning.starts[cells[at] + 1] += 1
+        scratch.order[scratch.starts[cells[at] + 1]] = at
+        scratch.starts[cells[at] + 1] += 1
 
 
 @inlined
-def _cross(
-    conditioning: Conditioning, cells: Pointer, n_cells: int, bins: Pointer, n_rows: int
-) -> int:
+def _cross(scratch: Conditioning, cells: Pointer, n_cells: int, bins: Pointer, n_rows: int) -> int:
     """Divide `cells` in place by `bins`; return how many are occupied."""
-    _sort_by(conditioning, cells, n_cells, n_rows)
-    newest_cell, made = conditioning.counts, 0
+    _sort_by(scratch, cells, n_cells, n_rows)
+    newest_cell, made = scratch.counts, 0
     for cell in range(n_cells):
         made_before = made
-        for at in range(conditioning.starts[cell], conditioning.starts[cell + 1]):
-            row = conditioning.order[at]
+        for at in range(scratch.starts[cell], scratch.starts[cell + 1]):
+            row = scratch.order[at]
             if newest_cell[bins[row]] <= made_before:
                 made += 1
                 newest_cell[bins[row]] = made
@@ -185,33 +109,57 @@ def _cross(
 
 
 @inlined
-def _are_associated(conditioning: Conditioning, slot: int, other: int, n_rows: int) -> bool:
-    """Pearson's χ², as n·(Σ count² / (row total · column total) − 1), on rows sorted by slot."""
-    degrees = (conditioning.n_bins[slot] - 1) * (conditioning.n_bins[other] - 1)
+def _are_associated(scratch: Conditioning, slot: int, other: int, n_rows: int) -> bool:
+    """Pearson's χ², as n·(Σ count² / (row total · column total) − 1)."""
+    degrees = (scratch.n_bins[slot] - 1) * (scratch.n_bins[other] - 1)
     if degrees == 0:
         return False
-    bins, sizes = (
-        advanced(conditioning.bins, other * n_rows),
-        advanced(conditioning.bin_sizes, other * n_rows),
-    )
-    total = 0.0
-    for cell in range(conditioning.n_bins[slot]):
-        start, end = conditioning.starts[cell], conditioning.starts[cell + 1]
-        squares = 0.0
-        for at in range(start, end):
-            column = bins[conditioning.order[at]]
-            squares += (2 * conditioning.counts[column] + 1) / sizes[column]
-            conditioning.counts[column] += 1
-        for at in range(start, end):
-            conditioning.counts[bins[conditioning.order[at]]] = 0
-        total += squares / (end - start)
-    return n_rows * (total - 1) > _critical_value(conditioning, degrees)
+    if max(scratch.n_bins[slot], scratch.n_bins[other]) <= FEW_BINS:
+        total = _squares_by_bits(scratch, slot, other, n_rows)
+    else:
+        total = _squares_by_rows(scratch, slot, other, n_rows)
+    return n_rows * (total - 1) > _critical_value(scratch, degrees)
 
 
 @inlined
-def _critical_value(conditioning: Conditioning, degrees: int) -> float:
-    if degrees < _TABLED_DEGREES:
-        return conditioning.critical[degrees]
+def _squares_by_bits(scratch: Conditioning, slot: int, other: int, n_rows: int) -> float:
+    total = 0.0
+    for row in range(scratch.n_bins[slot]):
+        first, squares = members_of(scratch, slot, row, n_rows), 0.0
+        for column in range(scratch.n_bins[other]):
+            second, count = members_of(scratch, other, column, n_rows), 0
+            for word in range((n_rows + 63) >> 6):
+                count += count_ones(first[word] & second[word])
+            squares += count * count / scratch.bin_sizes[other * n_rows + column]
+        total += squares / scratch.bin_sizes[slot * n_rows + row]
+    return total
+
+
+@inlined
+def _squares_by_rows(scratch: Conditioning, slot: int, other: int, n_rows: int) -> float:
+    """The rows must be sorted by `slot`."""
+    bins, sizes = (
+        advanced(scratch.bins, other * n_rows),
+        advanced(scratch.bin_sizes, other * n_rows),
+    )
+    total = 0.0
+    for cell in range(scratch.n_bins[slot]):
+        start, end = scratch.starts[cell], scratch.starts[cell + 1]
+        squares = 0.0
+        for at in range(start, end):
+            column = bins[scratch.order[at]]
+            squares += (2 * scratch.counts[column] + 1) / sizes[column]
+            scratch.counts[column] += 1
+        for at in range(start, end):
+            scratch.counts[bins[scratch.order[at]]] = 0
+        total += squares / (end - start)
+    return total
+
+
+@inlined
+def _critical_value(scratch: Conditioning, degrees: int) -> float:
+    if degrees < TABLED_DEGREES:
+        return scratch.critical[degrees]
     spread = 2 / (9 * degrees)  # Wilson and Hilferty 1931
     root = 1 - spread + _NORMAL_95 * np.sqrt(spread)
     return degrees * root * root * root

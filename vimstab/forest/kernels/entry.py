@@ -1,36 +1,51 @@
 """The kernel that Python calls: grow a run of trees, score each, and forget it."""
 
+from typing import NamedTuple
+
 from vimstab.forest.kernels.bagging import Sampler, draw_bag
-from vimstab.forest.kernels.conditional import Conditioning, draw_conditional_donors
+from vimstab.forest.kernels.binning import Conditioning
+from vimstab.forest.kernels.concordance import Risks, note_moves, rank_leaves, set_concordance_drops
+from vimstab.forest.kernels.conditional import draw_conditional_donors
 from vimstab.forest.kernels.permutation import (
     add_loss_rises,
     draw_donors,
     finish_detours,
     walk_batch,
+    walk_to_leaves,
 )
 from vimstab.forest.kernels.random import word_at
-from vimstab.forest.kernels.simd.pointers import pointers
+from vimstab.forest.kernels.simd.pointers import advanced, pointers
 from vimstab.forest.kernels.tally import NOT_WANTED, Tally, tally_gains, tally_losses, tally_votes
 from vimstab.forest.kernels.tree import grow_tree
-from vimstab.forest.kernels.workspace import BATCH, Data, Search, Tree, Walks
+from vimstab.forest.kernels.workspace import BATCH, GINI, LOG_RANK, Data, Search, Tree, Walks
 from vimstab.jit import inlined, kernel
 
 #: How often a classification tree is drawn before a root that cannot split is accepted.
 ROOT_ATTEMPTS = 32
 
-Workspace = tuple[Data, Sampler, Search, Tree, Walks, Conditioning, Tally]
+
+class Workspace(NamedTuple):
+    data: Data
+    sampler: Sampler
+    search: Search
+    tree: Tree
+    walks: Walks
+    conditioning: Conditioning
+    risks: Risks
+    tally: Tally
 
 
 @kernel
 def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: int) -> None:
-    data, sampler, search = pointers(workspace[0]), pointers(workspace[1]), pointers(workspace[2])
-    tree, walks = pointers(workspace[3]), pointers(workspace[4])
-    conditioning, tally = pointers(workspace[5]), pointers(workspace[6])
+    data, sampler = pointers(workspace.data), pointers(workspace.sampler)
+    search, tree = pointers(workspace.search), pointers(workspace.tree)
+    walks, conditioning = pointers(workspace.walks), pointers(workspace.conditioning)
+    risks, tally = pointers(workspace.risks), pointers(workspace.tally)
     bagging, candidates, permutation = keys
     for number in range(start, stop):
         search.stream[0] = word_at(candidates, number)
         bag_size = n_splits = n_slots = 0
-        for attempt in range(ROOT_ATTEMPTS if data.n_classes else 1):
+        for attempt in range(ROOT_ATTEMPTS if data.criterion == GINI else 1):
             bag_key = word_at(word_at(bagging, number), attempt)
             bag_size = draw_bag(data, sampler, bag_key, tree.items, walks.rows)
             n_splits, n_slots = grow_tree(data, search, tree, bag_size)
@@ -38,26 +53,35 @@ def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: in
                 break
         tally_gains(data, tree, tally, n_slots)
         n_rows = sampler.n_rows - bag_size
+        shape = n_splits, n_slots, n_rows
         for conditional in range(2 if n_rows else 0):
             column = tally.conditional if conditional else tally.mda
             if column == NOT_WANTED:
                 continue
             key = word_at(word_at(permutation, number), conditional)
             if conditional:
-                draw_conditional_donors(
-                    data, tree, walks, conditioning, (n_splits, n_slots, n_rows), key
-                )
+                draw_conditional_donors(data, tree, walks, conditioning, shape, key)
             else:
                 draw_donors(walks, n_rows, n_slots, key)
-            _score_out_of_bag(data, tree, walks, tally, column, n_slots, n_rows)
+            _permute(data, tree, walks, risks, tally, column, shape)
+        _predict(data, tree, walks, tally, n_rows)
 
 
 @inlined
-def _score_out_of_bag(
-    data: Data, tree: Tree, walks: Walks, tally: Tally, column: int, n_slots: int, n_rows: int
+def _permute(
+    data: Data,
+    tree: Tree,
+    walks: Walks,
+    risks: Risks,
+    tally: Tally,
+    column: int,
+    shape: tuple[int, int, int],
 ) -> None:
-    plain = column == tally.mda
-    classes = data.n_classes if plain and tally.by_class != NOT_WANTED and data.n_classes else 1
+    """Tally what the tree loses out of bag to each feature's donors, and its votes on the way."""
+    n_splits, n_slots, n_rows = shape
+    plain, survival = column == tally.mda, data.criterion == LOG_RANK
+    by_class = plain and (tally.by_class != NOT_WANTED or tally.balanced != NOT_WANTED)
+    classes = max(data.n_classes, 1) if by_class else 1
     for cell in range(n_slots * classes):
         walks.loss_rises[cell] = 0.0
     if classes > 1:
@@ -65,11 +89,36 @@ def _score_out_of_bag(
             walks.class_sizes[label] = 0
         for at in range(n_rows):
             walks.class_sizes[data.response[walks.rows[at]]] += 1
-    for first in range(0, n_rows, BATCH):
-        count = min(BATCH, n_rows - first)
-        n_detours = walk_batch(data, tree, walks, first, count)
-        finish_detours(data, tree, walks, n_detours)
-        add_loss_rises(data, tree, walks, first, count, n_detours, classes)
-        if plain and tally.vote_width:
-            tally_votes(data, tree, walks, tally, first, count)
+    step = n_slots + 1
+    if survival:
+        rank_leaves(tree, risks, n_splits + 1)
+        step = risks.move_room // n_rows
+    for low in range(0, max(n_slots, 1), step):
+        window = low, min(low + step, n_slots)
+        for first in range(0, n_rows, BATCH):
+            count = min(BATCH, n_rows - first)
+            n_detours = walk_batch(data, tree, walks, first, count)
+            finish_detours(data, tree, walks, n_detours)
+            if survival:
+                note_moves(data, walks, risks, (first, count, n_detours), window, n_rows)
+            else:
+                add_loss_rises(data, tree, walks, first, count, n_detours, classes)
+            if plain and tally.votes_out_of_bag and low == 0:
+                tally_votes(data, tree, walks, tally, advanced(walks.rows, first), count)
+        if survival:
+            set_concordance_drops(walks, risks, window, n_rows, n_splits + 1)
     tally_losses(tree, walks, tally, column, n_slots, n_rows, classes)
+
+
+@inlined
+def _predict(data: Data, tree: Tree, walks: Walks, tally: Tally, n_out_of_bag: int) -> None:
+    """Tally the votes for held-out rows, and for out-of-bag ones that no permutation has walked."""
+    for held_out in range(2):
+        rows, n_rows = (
+            (tally.held_out, tally.n_held_out) if held_out else (walks.rows, n_out_of_bag)
+        )
+        if held_out or (tally.votes_out_of_bag and tally.mda == NOT_WANTED):
+            for first in range(0, n_rows, BATCH):
+                batch, count = advanced(rows, first), min(BATCH, n_rows - first)
+                walk_to_leaves(data, tree, walks, batch, count)
+                tally_votes(data, tree, walks, tally, batch, count)

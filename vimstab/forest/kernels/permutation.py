@@ -22,7 +22,8 @@ from vimstab.forest.kernels.workspace import (
 )
 from vimstab.jit import inlined
 
-_POSITION, _SLOT, _ROW, _DONOR, _MEMBER = range(DETOUR_FIELDS)
+#: A detour's fields: where it has got to, the slot permuted, its row and donor, its member.
+POSITION, PERMUTED, _ROW, _DONOR, MEMBER = range(DETOUR_FIELDS)
 
 
 @inlined
@@ -40,13 +41,33 @@ def draw_donors(walks: Walks, n_rows: int, n_slots: int, key: int) -> None:
 
 
 @inlined
-def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> int:
-    """Send rows to their leaves, which end up in `positions`; return the number of detours."""
-    rows, donors = advanced(walks.rows, first), advanced(walks.donors, first)
+def walk_to_leaves(data: Data, tree: Tree, walks: Walks, rows: Pointer, count: int) -> None:
+    """Send rows to their leaves, which end up in `positions`."""
+    n_moving = _start_at_root(tree, walks, count)
+    while n_moving:
+        still_moving = 0
+        for at in range(n_moving):
+            member = walks.moving[at]
+            record = advanced(tree.splits, walks.positions[member])
+            child = record[goes_right(data, tree, record, rows[member])]
+            walks.positions[member], walks.moving[still_moving] = child, member
+            still_moving += child > 0
+        n_moving = still_moving
+
+
+@inlined
+def _start_at_root(tree: Tree, walks: Walks, count: int) -> int:
     root = tree.splits[LEFT]
     for member in range(count):
         walks.positions[member], walks.moving[member] = root, member
-    n_moving, n_detours = count if root > 0 else 0, 0
+    return count if root > 0 else 0
+
+
+@inlined
+def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> int:
+    """As `walk_to_leaves`, noting where donors turn the other way; return the number of detours."""
+    rows, donors = advanced(walks.rows, first), advanced(walks.donors, first)
+    n_moving, n_detours = _start_at_root(tree, walks, count), 0
     while n_moving:
         still_moving = n_forks = 0
         for at in range(n_moving):
@@ -73,7 +94,7 @@ def _start_detours(
         cell = walks.forks[at] & 0xFFFFFFFF
         slot, member = cell // BATCH, cell % BATCH
         detour = advanced(walks.detours, DETOUR_FIELDS * n_detours)
-        detour[_POSITION], detour[_SLOT], detour[_MEMBER] = walks.forks[at] >> 32, slot, member
+        detour[POSITION], detour[PERMUTED], detour[MEMBER] = walks.forks[at] >> 32, slot, member
         detour[_ROW], detour[_DONOR] = rows[member], donors[walks.donor_starts[slot] + member]
         n_detours += 1 - signed(walks.diverged[cell])
         walks.diverged[cell] = 1
@@ -85,17 +106,17 @@ def finish_detours(data: Data, tree: Tree, walks: Walks, n_detours: int) -> None
     n_moving = 0
     for at in range(0, DETOUR_FIELDS * n_detours, DETOUR_FIELDS):
         walks.moving[n_moving] = at
-        n_moving += walks.detours[at + _POSITION] > 0
+        n_moving += walks.detours[at + POSITION] > 0
     while n_moving:
         still_moving = 0
         for at in range(n_moving):
             start = walks.moving[at]
             detour = advanced(walks.detours, start)
-            record = advanced(tree.splits, detour[_POSITION])
+            record = advanced(tree.splits, detour[POSITION])
             # _DONOR follows _ROW, so this picks the donor on the permuted feature with no branch.
-            row = detour[_ROW + (record[SLOT] == detour[_SLOT])]
+            row = detour[_ROW + (record[SLOT] == detour[PERMUTED])]
             child = record[goes_right(data, tree, record, row)]
-            detour[_POSITION], walks.moving[still_moving] = child, start
+            detour[POSITION], walks.moving[still_moving] = child, start
             still_moving += child > 0
         n_moving = still_moving
 
@@ -111,9 +132,9 @@ def add_loss_rises(
         )
     for at in range(n_detours):
         detour = advanced(walks.detours, DETOUR_FIELDS * at)
-        slot, row, member = detour[_SLOT], detour[_ROW], detour[_MEMBER]
+        slot, row, member = detour[PERMUTED], detour[_ROW], detour[MEMBER]
         cell = slot * columns + (data.response[row] if columns > 1 else 0)
-        walks.loss_rises[cell] += _loss(data, tree, row, detour[_POSITION]) - walks.losses[member]
+        walks.loss_rises[cell] += _loss(data, tree, row, detour[POSITION]) - walks.losses[member]
         walks.diverged[slot * BATCH + member] = 0
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vimstab.forest.kernels.simd.instructions import signed
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
-from vimstab.forest.kernels.workspace import Data, Tree, Walks
+from vimstab.forest.kernels.workspace import GINI, Data, Tree, Walks
 from vimstab.forest.sums import COARSE, FINE
 from vimstab.jit import inlined
 
@@ -24,7 +24,7 @@ class Tally(NamedTuple):
     width: int
     #: Features from this number up are shadows, whose gain counts against their original.
     n_real: int
-    #: The column that counts the trees using a feature. This and the next four may be NOT_WANTED.
+    #: The column that counts the trees using a feature. This and the next five may be NOT_WANTED.
     uses: int
     #: The first column of MDG, or of AIR.
     gain: int
@@ -34,16 +34,26 @@ class Tally(NamedTuple):
     conditional: int
     #: The column of the first class's MDA.
     by_class: int
+    #: The first column of balanced MDA.
+    balanced: int
+    #: The columns that a sum takes, and that a sum of squares takes after it.
+    limbs: tuple[int, int]
     #: The power of two that brings gains into their unit.
     gain_scale: float
     #: The same for losses.
     loss_scale: float
-    #: The same for errors of prediction.
-    error_scale: float
+    #: The same for leaves' values.
+    value_scale: float
     #: A row for each row of the data, as in `Sums.votes`.
     votes: Pointer
-    #: 0 if votes are not wanted.
+    #: The columns of `votes`.
     vote_width: int
+    #: Whether rows get votes from the trees that left them out of the bag.
+    votes_out_of_bag: bool
+    #: Rows that get a vote from every tree.
+    held_out: Pointer
+    #: How many there are.
+    n_held_out: int
 
 
 @inlined
@@ -57,16 +67,18 @@ def _totals_of(tally: Tally, feature: int) -> Pointer:
 
 
 @inlined
-def _add_real(columns: Pointer, value: float) -> None:
-    whole = signed(value * COARSE)
-    columns[0] += whole
-    columns[1] += signed((value * COARSE - whole) * FINE)
+def _add_real(columns: Pointer, value: float, limbs: int) -> None:
+    rest = value * COARSE
+    for limb in range(limbs):
+        whole = signed(rest)
+        columns[limb] += whole
+        rest = (rest - whole) * FINE
 
 
 @inlined
-def _add_moments(columns: Pointer, value: float) -> None:
-    _add_real(columns, value)
-    _add_real(advanced(columns, 2), value * value)
+def _add_moments(tally: Tally, columns: Pointer, value: float) -> None:
+    _add_real(columns, value, tally.limbs[0])
+    _add_real(advanced(columns, tally.limbs[0]), value * value, tally.limbs[1])
 
 
 @inlined
@@ -75,7 +87,7 @@ def tally_gains(data: Data, tree: Tree, tally: Tally, n_slots: int) -> None:
         n_slots = _net_of_shadows(tree, tally, n_slots)
     for slot in range(n_slots):
         totals = _totals_of(tally, tree.slot_features[slot])
-        _add_moments(advanced(totals, tally.gain), tree.slot_gains[slot] * tally.gain_scale)
+        _add_moments(tally, advanced(totals, tally.gain), tree.slot_gains[slot] * tally.gain_scale)
         if tally.uses != NOT_WANTED:
             totals[tally.uses] += 1
 
@@ -105,24 +117,29 @@ def tally_losses(
     """`classes` is how many columns each slot has in `loss_rises`."""
     for slot in range(n_slots):
         totals = advanced(tally.totals, tally.total_rows[tree.slot_features[slot]] * tally.width)
-        rise = 0.0
+        rise = shares = 0.0
         for label in range(classes):
             class_rise = walks.loss_rises[slot * classes + label]
             rise += class_rise
             if classes > 1:
                 share = class_rise / max(walks.class_sizes[label], 1)
-                totals[tally.by_class + label] += signed(share * FINE)
-        _add_moments(advanced(totals, column), rise / n_rows * tally.loss_scale)
+                shares += share
+                if tally.by_class != NOT_WANTED:
+                    totals[tally.by_class + label] += signed(share * FINE)
+        _add_moments(tally, advanced(totals, column), rise / n_rows * tally.loss_scale)
+        if classes > 1 and tally.balanced != NOT_WANTED:
+            _add_moments(tally, advanced(totals, tally.balanced), shares / classes)
 
 
 @inlined
-def tally_votes(data: Data, tree: Tree, walks: Walks, tally: Tally, first: int, count: int) -> None:
+def tally_votes(
+    data: Data, tree: Tree, walks: Walks, tally: Tally, rows: Pointer, count: int
+) -> None:
     for member in range(count):
-        row = walks.rows[first + member]
-        votes = advanced(tally.votes, row * tally.vote_width + 1)
+        votes = advanced(tally.votes, rows[member] * tally.vote_width + 1)
         predicted = tree.leaf_values[~walks.positions[member]]
-        if data.n_classes:
+        if data.criterion == GINI:
             votes[signed(predicted)] += 1
         else:
             votes[0] += 1
-            _add_real(advanced(votes, 1), (predicted - data.response[row]) * tally.error_scale)
+            _add_real(advanced(votes, 1), predicted * tally.value_scale, 2)

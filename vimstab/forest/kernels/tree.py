@@ -47,7 +47,8 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
         value = float(label)
         if data.criterion != GINI or label != class_of(items[end - 1]):
             node = describe_node(data, search, advanced(items, start), end - start)
-            if node.ceiling and counted_size(node) > data.nodesize:
+            # As in R, the root is tried whatever its size.
+            if node.ceiling and (counted_size(node) > data.nodesize or n_splits == 0):
                 key = next_word(search.stream)
                 split = best_split(data, search, node, key)
                 if split.score >= 0:
@@ -69,7 +70,7 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
                     start, end = _place_right(tree, start + n_left, end)
                     link = position + RIGHT
                     continue
-            value = prediction(search, node)
+            value = prediction(data, search, node)
         tree.leaf_values[n_leaves] = value
         tree.splits[link] = ~n_leaves
         n_leaves += 1
@@ -94,7 +95,7 @@ def _credit(tree: Tree, record: Pointer, split: Split, gain: float, n_slots: int
     return n_slots + is_new
 
 
-# Partitions keep the rows in class order. The left child stays in place, and the right is written
+# Partitions keep the rows in order. The left child stays in place, and the right is written
 # past the node's end, where nothing is in use because right children are grown first.
 
 

@@ -18,7 +18,7 @@ BATCH = 256
 _PADDING = 64
 
 #: The criteria, each a file under `criteria/`.
-GINI, VARIANCE = range(2)
+GINI, VARIANCE, LOG_RANK = range(3)
 #: The ways to count a candidate's rows, and to search a categorical one's levels.
 ROUTES = (
     PAIRS,
@@ -48,10 +48,12 @@ class Data(NamedTuple):
     stride: int
     #: Shadows included.
     n_features: int
-    #: GINI or VARIANCE.
+    #: GINI, VARIANCE or LOG_RANK.
     criterion: int
     #: 0 where the outcome has none.
     n_classes: int
+    #: Distinct times of events among the training rows; 0 but in survival.
+    n_event_times: int
     #: Whether any span is negative.
     has_levels: bool
     #: Candidates at each node.

@@ -18,7 +18,9 @@ class Node(NamedTuple):
     n_classes: int
     #: How many words the sums of one side of a cut take.
     n_planes: int
-    #: The sum of squared class totals, or of responses.
+    #: The sum of squared class totals, or of responses, or of expected events.
     total: int
+    #: Its draws that had the event; 0 but in survival.
+    n_events: int
     #: No split can score higher; 0 if there is nothing to gain.
     ceiling: float

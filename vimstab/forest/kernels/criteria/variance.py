@@ -34,7 +34,9 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
         for at in range(size):
             search.wide[at] = draws = weight_of(items[at])
             search.wide[size + at] = draws * data.response[row_of(items[at])]
-    return Node(VARIANCE, items, size, weight, 0, n_planes, total, np.inf if differences else 0.0)
+    return Node(
+        VARIANCE, items, size, weight, 0, n_planes, total, 0, np.inf if differences else 0.0
+    )
 
 
 @inlined

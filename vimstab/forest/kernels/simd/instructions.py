@@ -31,6 +31,14 @@ def lowest_one(_: Any, word: Any) -> Any:
 
 
 @instruction
+def bit_length(_: Any, word: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(64), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), emit
+
+
+@instruction
 def high_product(_: Any, first: Any, second: Any) -> Any:
     """The upper 64 bits of the product of two words taken as unsigned."""
 

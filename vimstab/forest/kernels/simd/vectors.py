@@ -219,6 +219,19 @@ def fold_largest(_: Any, vector: Any, length: Any) -> Any:
 
 
 @instruction
+def sum_of_lanes(_: Any, vector: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        folded = args[0]
+        while half := folded.type.count // 2:
+            folded = builder.add(
+                *(_shuffle(builder, folded, range(at, at + half)) for at in (0, half))
+            )
+        return builder.extract_element(folded, _INDEX(0))
+
+    return vector.dtype(vector), emit
+
+
+@instruction
 def first_lane(_: Any, vector: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.extract_element(args[0], _INDEX(0))

@@ -13,6 +13,7 @@ from vimstab.forest.kernels.simd.vectors import (
     store,
     where,
 )
+from vimstab.forest.kernels.sorting import shell_sort
 from vimstab.forest.kernels.workspace import RANDOM_SUBSETS, Search
 from vimstab.jit import inlined
 
@@ -43,7 +44,7 @@ def order_by_response(
 ) -> None:
     """Move the table to `ordered_table`, and sort the buffer's levels with it.
 
-    For two classes or regression, the best subset is then a run from the start (Fisher 1958).
+    But for three classes or more, the best subset is then a run from the start (Fisher 1958).
     """
     means, order, levels = (
         advanced(search.scores, buffer),
@@ -53,28 +54,13 @@ def order_by_response(
     for at in range(present):
         means[at] = level_mean(node, advanced(table, at), stride)
         order[at] = signed(levels[at]) << 32 | at
-    _shell_sort(means, order, present)
+    shell_sort(means, order, present)
     for at in range(present):
         levels[at] = order[at] >> 32
         for plane in range(node.n_planes):
             source = plane * stride + (order[at] & 0xFFFFFFFF)
             search.ordered_table[plane * stride + at] = table[source]
             table[source] = 0
-
-
-@inlined
-def _shell_sort(keys: Pointer, companions: Pointer, count: int) -> None:
-    gap = 1
-    while gap < count >> 3:
-        gap = 3 * gap + 1
-    while gap:
-        for start in range(gap, count):
-            key, companion, at = keys[start], companions[start], start
-            while at >= gap and keys[at - gap] > key:
-                keys[at], companions[at] = keys[at - gap], companions[at - gap]
-                at -= gap
-            keys[at], companions[at] = key, companion
-        gap //= 3
 
 
 @inlined
