@@ -15,7 +15,7 @@ ENV PATH=/opt/vimstab/bin:$PATH VIMSTAB_DATA_DIR=/data
 USER 10001
 WORKDIR /home/vimstab
 # Compiles the kernels. A container on another kind of processor compiles its own when it starts.
-RUN ["python", "-c", "from vimstab.service.rehearsal import warm_up; warm_up()"]
+RUN ["python", "-c", "from vimstab.service.jobs.warm_up import warm_up; warm_up()"]
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

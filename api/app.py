@@ -6,17 +6,30 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from typing import Any
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI
 
 import vimstab
 from vimstab.service.context import Service
+from vimstab.service.isolation.children import Children
 from vimstab.service.jobs.sweep import repeat, sweep
 from vimstab.service.settings import Settings
 from vimstab.service.webhooks import Courier
+from vimstab.studies.comparison import ComparisonSpec
 
-from . import analyses, datasets, operations, pages, reports, results, studies, uploads, webhooks
+from . import (
+    analyses,
+    datasets,
+    operations,
+    pages,
+    reports,
+    results,
+    session,
+    studies,
+    uploads,
+    webhooks,
+)
 from .gate import Gate
+from .heavy import HeavyWork
 from .problems import Problem, answer_with_problems, problems
 from .waiting import WaitingRoom
 
@@ -42,11 +55,21 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.waiting_room = WaitingRoom(service.database)
     app.add_middleware(Gate, service=service)
     answer_with_problems(app)
-    for module in (uploads, datasets, studies, results, reports, analyses, webhooks, operations):
+    for module in (
+        uploads,
+        datasets,
+        studies,
+        results,
+        reports,
+        analyses,
+        webhooks,
+        session,
+        operations,
+    ):
         app.include_router(module.router, responses=problems(401, 403, 422, 503))
     app.include_router(operations.probes)
     app.include_router(pages.router)
-    app.openapi = cache(partial(_with_security, app.openapi))  # type: ignore[method-assign]
+    app.openapi = cache(partial(_completed, app.openapi))  # type: ignore[method-assign]
     return app
 
 
@@ -54,19 +77,20 @@ def create_app(settings: Settings) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     settings = service.settings
-    # Reading a file takes several times its size in memory, and threads that others need.
-    app.state.heavy_work = CapacityLimiter(settings.concurrent_uploads)
     stop = threading.Event()
     repeat(partial(sweep, service), settings.sweep_seconds, stop)
     repeat(Courier(service.database, settings).send_due, _OUTBOX_SECONDS, stop)
-    yield
+    with Children() as children:
+        app.state.heavy_work = HeavyWork(children, settings.concurrent_uploads)
+        yield
     stop.set()
 
 
-def _with_security(generate: Any) -> dict[str, Any]:
-    """The gate works ahead of the routes, so FastAPI cannot see what it requires."""
+def _completed(generate: Any) -> dict[str, Any]:
+    """Add what FastAPI cannot see: the gate, and the body that a child process parses."""
     document = generate()
-    document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+    for model in (Problem, ComparisonSpec):
+        document["components"]["schemas"][model.__name__] = model.model_json_schema()
     document["components"]["securitySchemes"] = _SECURITY
     for path in document["paths"].values():
         for operation in path.values():

@@ -5,16 +5,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from vimstab.datasets.linkage import MAX_WINDOW, Linkage, linkage_around
-from vimstab.datasets.outcome import Task
-from vimstab.errors import Notice
+from vimstab.report.provenance import DatasetDescription
 from vimstab.service.errors import NotFoundError
 from vimstab.service.storage import blobs, datasets
 
 from .dependencies import (
-    DatasetRow,
     Filter,
     Id,
     Lab,
@@ -23,6 +21,7 @@ from .dependencies import (
     PageToken,
     RowsPageSize,
     RowsPageToken,
+    TheDataset,
     TheService,
 )
 from .downloads import attachment
@@ -39,25 +38,13 @@ class StoredFile(BaseModel):
     sha256: str
 
 
-class DatasetView(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class DatasetView(DatasetDescription):
     id: str | None = Field(description="Null in a dry run.")
     name: str
     external_id: str | None
     created_at: datetime | None
     sha256: str = Field(description="Of the file as it was sent.")
-    task: Task
-    n_samples: int
-    n_features: int
-    n_missing: int = Field(description="Empty cells among the features.")
-    n_categorical: int
-    n_groups: int | None
-    classes: dict[str, int] = Field(description="Samples by label. Empty in regression.")
-    simulation: dict[str, Any] | None = Field(description="The model, and its `truth`.")
-    reading: dict[str, Any] = Field(description="Every choice made in reading the file.")
-    warnings: list[Notice]
-    files: list[StoredFile] = Field([], description="The data file, then any sample sheet.")
+    files: list[StoredFile] = Field([], description="The data file, then those that came with it.")
 
 
 class Feature(BaseModel):
@@ -69,7 +56,7 @@ class Feature(BaseModel):
     levels: list[str] | None
 
 
-@router.get("", response_model=Page[DatasetView])
+@router.get("", response_model=Page[DatasetView], response_model_exclude_unset=True)
 def list_datasets(
     service: TheService,
     lab: Lab,
@@ -82,8 +69,13 @@ def list_datasets(
     return {"items": [datasets.describe(row) for row in rows], "next_page_token": token}
 
 
-@router.get("/{dataset_id}", response_model=DatasetView, responses=problems(404))
-async def get_dataset(dataset: DatasetRow) -> Any:
+@router.get(
+    "/{dataset_id}",
+    response_model=DatasetView,
+    response_model_exclude_unset=True,
+    responses=problems(404),
+)
+async def get_dataset(dataset: TheDataset) -> Any:
     return datasets.describe(dataset)
 
 
@@ -96,7 +88,7 @@ def delete_dataset(service: TheService, lab: Lab, dataset_id: Id) -> None:
 @router.get("/{dataset_id}/features", responses=problems(404))
 def list_dataset_features(
     service: TheService,
-    row: DatasetRow,
+    row: TheDataset,
     page_size: RowsPageSize = 1000,
     page_token: RowsPageToken = None,
 ) -> Page[Feature]:
@@ -125,12 +117,13 @@ def list_dataset_features(
     responses={200: {"content": {_BYTES: {}}}, **problems(404)},
 )
 async def download_dataset(
-    service: TheService, dataset: DatasetRow, part: Literal["file", "samples"] = "file"
+    service: TheService,
+    dataset: TheDataset,
+    part: Annotated[str, Query(description="The upload's field, such as `samples`.")] = "file",
 ) -> StreamingResponse:
-    """The data file or its sample sheet, byte for byte."""
-    if part == "samples" and len(dataset.files) == 1:
-        raise NotFoundError("This dataset came without a sample sheet.")
-    file = dataset.files[part == "samples"]
+    """The data file, or one that came with it, byte for byte."""
+    if (file := dataset.parts.get(part)) is None:
+        raise NotFoundError(f"part: this dataset came with only {', '.join(dataset.parts)}.")
     headers = attachment(file["name"]) | {"Content-Length": str(file["bytes"])}
     return StreamingResponse(blobs.read(service.database, file["blob"]), 200, headers, _BYTES)
 
@@ -138,7 +131,7 @@ async def download_dataset(
 @router.get("/{dataset_id}/linkage", responses=problems(404))
 def get_linkage(
     service: TheService,
-    dataset: DatasetRow,
+    dataset: TheDataset,
     feature: Annotated[str, Query(examples=["X1"])],
     window: Annotated[int, Query(ge=1, le=MAX_WINDOW, description="Features on each side.")] = 12,
     by: Literal["position", "correlation"] = "position",

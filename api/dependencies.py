@@ -9,7 +9,7 @@ from vimstab.report.study import FinishedStudy
 from vimstab.service import studies
 from vimstab.service.context import Service
 from vimstab.service.storage import datasets, results
-from vimstab.service.storage.database import SqlRow
+from vimstab.service.storage.rows import DatasetRow, StudyRow
 
 Item = TypeVar("Item")
 
@@ -43,19 +43,19 @@ TheService = Annotated[Service, Depends(_service)]
 Lab = Annotated[str, Depends(_lab)]
 
 
-def _dataset(service: TheService, lab: Lab, dataset_id: Id) -> SqlRow:
+def _dataset(service: TheService, lab: Lab, dataset_id: Id) -> DatasetRow:
     return datasets.get(service.database, lab, dataset_id)
 
 
-def _study(service: TheService, lab: Lab, study_id: Id) -> SqlRow:
+def _study(service: TheService, lab: Lab, study_id: Id) -> StudyRow:
     return studies.get(service.database, lab, study_id)
 
 
-DatasetRow = Annotated[SqlRow, Depends(_dataset)]
-StudyRow = Annotated[SqlRow, Depends(_study)]
+TheDataset = Annotated[DatasetRow, Depends(_dataset)]
+TheStudy = Annotated[StudyRow, Depends(_study)]
 
 
-def _finished(service: TheService, study: StudyRow) -> FinishedStudy:
+def _finished(service: TheService, study: TheStudy) -> FinishedStudy:
     return results.finished_study(service, study)
 
 

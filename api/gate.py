@@ -10,15 +10,17 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vimstab.service.context import Service
 from vimstab.service.storage import keys
 from vimstab.service.storage.database import ID_PATTERN
 
-from .problems import problem, problem_for
+from .problems import navigating_to, problem, problem_for
+from .session import COOKIE
 
-_OPEN = re.compile(r"/(healthz|readyz|docs|openapi\.json|favicon\.ico|assets/[^/]+)")
+_OPEN = re.compile(r"/(|healthz|readyz|docs|openapi\.json|favicon\.ico|assets/[^/]+)")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _READS = ("GET", "HEAD", "OPTIONS")
 
@@ -36,6 +38,7 @@ class Gate:
         headers = Headers(scope=scope)
         given_id = re.fullmatch(r"(?!vst_)[\w.-]{1,64}", headers.get("x-request-id", ""), re.ASCII)
         request_id = given_id[0] if given_id else secrets.token_hex(8)
+        navigating_to.set(scope["path"] if _is_navigation(headers) else None)
         started, status = time.perf_counter(), None
 
         async def send_marked(message: Message) -> None:
@@ -62,20 +65,18 @@ class Gate:
         if _OPEN.fullmatch(scope["path"]):
             return None
         key = _presented_key(headers.get("authorization", ""))
-        database = self._service.database
-        caller = await run_in_threadpool(keys.identify, database, key) if key else None
+        token = cookie_parser(headers.get("cookie", "")).get(COOKIE)
+        caller, database = None, self._service.database
+        if key:
+            caller = await run_in_threadpool(keys.identify, database, key)
+        elif token and "authorization" not in headers:
+            caller = await run_in_threadpool(keys.identify_session, database, token)
         if not caller:
-            fault = "That key is unknown or revoked." if key else "This route needs a key."
-            mend = "Send one as 'Authorization: Bearer KEY', or as the Basic password."
-            # Basic makes a browser ask for the key.
-            challenge = {"WWW-Authenticate": 'Basic realm="vimstab", charset="UTF-8"'}
-            refusal = problem(401, f"{fault} {mend}", challenge)
-            refusal.headers.append("WWW-Authenticate", 'Bearer realm="vimstab"')
-            return refusal
+            return _unauthorised(headers, bool(key))
         scope.setdefault("state", {})["caller"] = caller
         if scope["method"] in _READS:
             return None
-        if caller.read_only:
+        if caller.read_only and scope["path"] != "/v1/session":
             return problem(
                 403, "This key is read-only. `vimstab keys create` makes one that writes."
             )
@@ -107,6 +108,27 @@ class Gate:
         return receive_within_limit
 
 
+def _unauthorised(headers: Headers, key_given: bool) -> Response:
+    fault = "That key is unknown or revoked." if key_given else "This route needs a key."
+    if _is_navigation(headers) or "x-requested-with" in headers:
+        # A Basic challenge would open the browser's own dialog over our form.
+        refusal = problem(401, fault if key_given else "Sign in with your lab's key.")
+    else:
+        refusal = problem(
+            401,
+            f"{fault} Send one as 'Authorization: Bearer KEY', or as the Basic password.",
+            {"WWW-Authenticate": 'Basic realm="vimstab", charset="UTF-8"'},
+        )
+    refusal.headers.append("WWW-Authenticate", 'Bearer realm="vimstab"')
+    return refusal
+
+
+def _is_navigation(headers: Headers) -> bool:
+    """Java's HTTP client also lists HTML first, but then GIF, and no XHTML."""
+    accepted = headers.get("accept", "")
+    return "text/html" in accepted and ("xhtml" in accepted or "image/gif" not in accepted)
+
+
 def _presented_key(authorization: str) -> str:
     scheme, _, credentials = authorization.strip().partition(" ")
     if scheme.lower() == "basic":
@@ -118,7 +140,7 @@ def _presented_key(authorization: str) -> str:
 
 
 def _is_cross_site(headers: Headers) -> bool:
-    """A browser sends a remembered Basic password with any site's form."""
+    """A browser sends a Basic password with any site's form, and a cookie with a sibling's."""
     if "sec-fetch-site" in headers:
         return headers["sec-fetch-site"] not in ("same-origin", "none")
     return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")

@@ -1,7 +1,8 @@
 """Every error as an RFC 9457 problem document."""
 
 import errno
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any
 
@@ -12,12 +13,21 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from vimstab.errors import InputError, TooLargeError
-from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
+from vimstab.service.errors import ConflictError, NoRoomError, NotFoundError, NotReadyError, explain
 from vimstab.service.storage.database import OUTAGES
 
-MEDIA_TYPE = "application/problem+json"
+from .pages import error_page
 
-_STATUSES = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413, InputError: 422}
+MEDIA_TYPE = "application/problem+json"
+NOT_JSON = "The body must be sent as application/json. With curl, use --json."
+
+_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    NoRoomError: 507,
+    InputError: 422,
+}
 _MEANINGS = {
     400: "The body cannot be parsed.",
     401: "The key is missing, unknown or revoked.",
@@ -27,9 +37,11 @@ _MEANINGS = {
     413: "The body or the dataset is past a limit.",
     422: "The input cannot be used; `detail` names the cause.",
     503: "The database is unavailable. Nothing was lost; try again.",
-    507: "The disk is full or failing. Nothing was stored.",
+    507: "The disk is nearly full, or the lab's quota is. Nothing was stored.",
 }
-_MOST_FAULTS = 10
+
+#: The path that a person has opened in a browser, if this request is that.
+navigating_to: ContextVar[str | None] = ContextVar("navigating_to", default=None)
 
 log = structlog.get_logger(__name__)
 
@@ -39,6 +51,7 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, and how to mend it.")
+    option: str | None = Field(None, description="The field that would settle it, if one would.")
     request_id: str | None = Field(None, description="Finds the request in the server's log.")
 
 
@@ -48,22 +61,31 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, option: str | None = None
+) -> Response:
+    """A problem document or, for a person in a browser, a page."""
+    # The message may quote the caller's text, with half a surrogate pair in it.
+    detail = detail.encode(errors="replace").decode()
+    if path := navigating_to.get():
+        page = error_page(status, detail, path)
+        page.headers.update(headers or {})
+        return page
     document = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
-        # The message may quote the caller's text, with half a surrogate pair in it.
-        detail=detail.encode(errors="replace").decode(),
+        detail=detail,
+        option=option,
         request_id=structlog.contextvars.get_contextvars().get("request_id"),
     )
-    return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+    return Response(document.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
 def problem_for(error: BaseException) -> Response:
     if isinstance(error, InputError):
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         retry = {"Retry-After": "1"} if isinstance(error, NotReadyError) else None
-        return problem(status, str(error), retry)
+        return problem(status, str(error), retry, error.option)
     if _is_disk_full(error):
         log.error("disk full", error=str(error))
         detail = "The server's disk is full or failing, so nothing was stored. Tell its operator."
@@ -85,29 +107,13 @@ def _is_disk_full(error: BaseException | None) -> bool:
     )
 
 
-def explain(faults: Sequence[Mapping[str, Any]]) -> str:
-    """Pydantic's faults in a line, without the input, which may be huge or NaN."""
-    return " ".join(dict.fromkeys(_explain_one(fault) for fault in faults[:_MOST_FAULTS]))
-
-
-def _explain_one(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return f"The body is not JSON: {fault['ctx']['error']} at character {fault['loc'][-1]}."
-    steps = [str(step)[:60] for step in fault["loc"]]
-    if len(steps) > 1 and steps[0] in ("body", "query", "path", "header"):
-        del steps[0]
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")[:300]
-    if fault["type"] == "extra_forbidden":
-        message = "there is no such field; /docs lists those there are"
-    elif "UploadFile" in message:
-        message = f"this must be a file; with curl, write -F {steps[0]}=@PATH"
-    return f"{'.'.join(steps)}: {message}."
-
-
 async def _on_invalid(request: Request, error: RequestValidationError) -> Response:
     if isinstance(error.body, bytes):
-        return problem(422, "The body must be sent as application/json. With curl, use --json.")
-    return problem(422, explain(error.errors()))
+        return problem(422, NOT_JSON)
+    first = error.errors()[0]
+    named = first["type"] != "extra_forbidden" and first["loc"][1:2]
+    option = named[0] if named and isinstance(named[0], str) else None
+    return problem(422, explain(error.errors()), option=option)
 
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:

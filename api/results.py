@@ -8,11 +8,12 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from vimstab.errors import InputError
+from vimstab.report.provenance import Provenance
 from vimstab.service.storage import results
 from vimstab.studies.result import Result
 
 from .datasets import DatasetView
-from .dependencies import Page, RowsPageSize, RowsPageToken, StudyRow, TheService
+from .dependencies import Page, RowsPageSize, RowsPageToken, TheService, TheStudy
 from .problems import problems
 
 router = APIRouter(prefix="/v1/studies/{study_id}", tags=["results"], responses=problems(404, 409))
@@ -35,38 +36,25 @@ class RankedFeature(BaseModel):
     rank: float | None = Field(description="1 is the best. Ties share their mean rank.")
 
 
-class UnitRun(BaseModel):
-    number: int
-    worker: str
-    attempt: int = Field(description="Above 1 if an earlier attempt was cut short.")
-    trees: int = Field(description="0 for the unit that ends a round.")
-    seconds: float
-    cpu_seconds: float
+class StudyProvenance(Provenance):
+    """With datasets and times as every other route gives them."""
 
-
-class Provenance(BaseModel):
-    study_id: str
     dataset: DatasetView | None
-    spec: dict[str, Any]
-    seed: int | None
-    versions: dict[str, str | int]
+    second_dataset: DatasetView | None = Field(None, description="In a validation.")
     created_at: datetime
     started_at: datetime
     finished_at: datetime
-    cpu_seconds: float
-    digest: str
-    units: list[UnitRun]
 
 
 @router.get("/result", response_model=StudyResult)
-def get_result(service: TheService, study: StudyRow) -> Response:
+def get_result(service: TheService, study: TheStudy) -> Response:
     return Response(results.document(service.database, study), media_type="application/json")
 
 
 @router.get("/features", response_model=Page[RankedFeature])
 def list_ranked_features(
     service: TheService,
-    study: StudyRow,
+    study: TheStudy,
     measure: Annotated[str | None, Query(description="Only this measure's rows.")] = None,
     feature: Annotated[str | None, Query(description="Only this feature's rows.")] = None,
     page_size: RowsPageSize = 100,
@@ -86,7 +74,7 @@ def list_ranked_features(
     return {"items": rows[:page_size], "next_page_token": str(start + page_size) if more else None}
 
 
-@router.get("/provenance", response_model=Provenance)
-def get_provenance(service: TheService, study: StudyRow) -> Any:
+@router.get("/provenance", response_model=StudyProvenance, response_model_exclude_unset=True)
+def get_provenance(service: TheService, study: TheStudy) -> Any:
     """What made the result: the file and its reading, the spec, versions, times and workers."""
-    return results.provenance(service.database, study)
+    return results.provenance(service.database, study).as_json()

@@ -12,13 +12,13 @@ from pydantic import SkipValidation, ValidationError, create_model
 from vimstab.errors import InputError
 from vimstab.service import studies, submission
 from vimstab.service.context import Service
-from vimstab.service.errors import ConflictError
-from vimstab.service.jobs.completion import Status
+from vimstab.service.errors import ConflictError, explain
+from vimstab.service.storage.rows import Status
 from vimstab.service.submission import Filing
 from vimstab.studies.kinds import KINDS, parse_spec
 
-from .dependencies import Filter, Id, Lab, Page, PageSize, PageToken, StudyRow, TheService
-from .problems import explain, problems
+from .dependencies import Filter, Id, Lab, Page, PageSize, PageToken, TheService, TheStudy
+from .problems import problems
 from .study_view import StudyView, view
 
 router = APIRouter(prefix="/v1/studies", tags=["studies"])
@@ -74,7 +74,7 @@ def submit_study(
 
 @router.post("/{study_id}/rerun", status_code=201, responses=problems(404, 409, 507))
 def rerun_study(
-    service: TheService, response: Response, study: StudyRow, idempotency_key: IdempotencyKey = None
+    service: TheService, response: Response, study: TheStudy, idempotency_key: IdempotencyKey = None
 ) -> StudyView:
     """Run the same spec and seed as a new study, whose `reproduced` will say if it agrees."""
     if study.dataset_id is None:
@@ -113,13 +113,13 @@ def list_studies(
 async def get_study(
     request: Request,
     service: TheService,
-    study: StudyRow,
+    study: TheStudy,
     wait: Annotated[
         float,
         Query(ge=0, description="Hold the request until the study is done, for up to 60 seconds."),
     ] = 0,
 ) -> StudyView:
-    if wait and study.turn is not None:
+    if wait and not study.done:
         await request.app.state.waiting_room.wait(study.id, min(wait, _LONGEST_WAIT))
         study = await run_in_threadpool(studies.get, service.database, study.lab, study.id)
     return view(study)

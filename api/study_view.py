@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from vimstab.service import studies
-from vimstab.service.jobs.completion import Status
-from vimstab.service.storage.database import SqlRow
+from vimstab.service.storage.rows import Status, StudyRow
 from vimstab.service.submission import Filing
 
 _RESULTS = (
@@ -29,7 +28,7 @@ class StudyView(BaseModel):
     external_id: str | None
     labels: dict[str, str]
     spec: dict[str, Any] = Field(description="With the seed drawn and every default filled in.")
-    digest: str | None = Field(description="SHA-256 of the result, its tables and its scores.")
+    digest: str | None = Field(description="SHA-256 of what the study found.")
     rerun_of: str | None
     reproduced: bool | None = Field(description="For a rerun: is its digest the original's?")
     created_at: datetime
@@ -38,17 +37,19 @@ class StudyView(BaseModel):
     links: dict[str, str]
 
 
-def view(study: SqlRow) -> StudyView:
+def view(study: StudyRow) -> StudyView:
     fields = study._asdict()
     here = f"/v1/studies/{study.id}"
     links = {"self": here} | {name.replace(".", "_"): f"{here}/{name}" for name in _RESULTS}
     if study.dataset_id:
         links["dataset"] = f"/v1/datasets/{study.dataset_id}"
+        if study.second_dataset_id:
+            links["second_dataset"] = f"/v1/datasets/{study.second_dataset_id}"
         fields["spec"] = study.spec | {name: fields[name] for name in Filing.model_fields}
     compared = study.digest and study.expected_digest
     return StudyView(
         **fields,
-        done=study.turn is None,
+        done=study.done,
         progress=studies.progress(study),
         eta_seconds=studies.eta_seconds(study),
         reproduced=study.digest == study.expected_digest if compared else None,

@@ -1,34 +1,35 @@
 """New datasets: from a file, or from a simulation."""
 
 import re
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from anyio import to_thread
-from fastapi import APIRouter, Body, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Body, Form, Query, Response, UploadFile
 from pydantic import ConfigDict, Field
+from starlette.datastructures import UploadFile as ReceivedFile
 
-from vimstab.datasets.checks import dataset_notices
-from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading.options import ReadOptions
-from vimstab.datasets.reading.read import read_dataset
-from vimstab.datasets.simulations import Simulation, simulate, simulated_csv
-from vimstab.errors import Notice, TooLargeError
-from vimstab.report.provenance import describe_dataset
-from vimstab.report.study import Json
+from vimstab.datasets.simulations import Simulation
+from vimstab.errors import TooLargeError
 from vimstab.service.context import Service
+from vimstab.service.isolation import intake
+from vimstab.service.isolation.children import Budget, Children
 from vimstab.service.storage import datasets
-from vimstab.service.storage.datasets import Source
+from vimstab.service.storage.rows import Json
+from vimstab.service.storage.sources import Source
 from vimstab.service.submission import Name
 
 from .datasets import DatasetView
 from .dependencies import Lab, TheService
+from .forms import FormRoute
+from .heavy import Heavy
 from .problems import problems
 
-router = APIRouter(prefix="/v1", tags=["datasets"], responses=problems(400, 413, 507))
+router = APIRouter(
+    prefix="/v1", tags=["datasets"], responses=problems(400, 413, 507), route_class=FormRoute
+)
 
 _COPY_BYTES = 1 << 20
 _SIMULATIONS: Any = {
@@ -52,10 +53,11 @@ class Upload(ReadOptions):
     "/datasets",
     status_code=201,
     response_model=DatasetView,
+    response_model_exclude_unset=True,
     responses={200: {"model": DatasetView, "description": "A dry run. Nothing was stored."}},
 )
 async def upload_dataset(
-    request: Request,
+    heavy: Heavy,
     response: Response,
     service: TheService,
     lab: Lab,
@@ -63,9 +65,7 @@ async def upload_dataset(
     dry_run: Annotated[bool, Query(description="Read the file, but store nothing.")] = False,
 ) -> Any:
     """Read a file and store it. `reading` in the answer says how it was read: check it."""
-    dataset = await to_thread.run_sync(
-        _read, service, lab, upload, dry_run, limiter=request.app.state.heavy_work
-    )
+    dataset = await heavy.in_turn(_read, service, heavy.children, lab, upload, dry_run)
     if dry_run:
         response.status_code = 200
     else:
@@ -73,66 +73,53 @@ async def upload_dataset(
     return dataset
 
 
-@router.post("/simulations", status_code=201, response_model=DatasetView)
+@router.post(
+    "/simulations", status_code=201, response_model=DatasetView, response_model_exclude_unset=True
+)
 async def simulate_dataset(
-    request: Request,
+    heavy: Heavy,
     response: Response,
     service: TheService,
     lab: Lab,
     model: Annotated[Simulation, Body(openapi_examples=_SIMULATIONS)],
 ) -> Any:
     """Draw a dataset from one of Nicodemus's models. `simulation.truth` says what matters in it."""
-    dataset = await to_thread.run_sync(
-        _simulate, service, lab, model, limiter=request.app.state.heavy_work
-    )
+    dataset = await heavy.in_turn(_simulate, service, heavy.children, lab, model)
     response.headers["Location"] = f"/v1/datasets/{dataset['id']}"
     return dataset
 
 
-def _read(service: Service, lab: str, upload: Upload, dry_run: bool) -> Json:
+def _read(service: Service, children: Children, lab: str, upload: Upload, dry_run: bool) -> Json:
     options = ReadOptions(**{name: getattr(upload, name) for name in ReadOptions.model_fields})
+    files = {part: value for part, value in upload if isinstance(value, ReceivedFile)}
+    n_bytes = sum(file.size or 0 for file in files.values())
+    budget, limits = Budget.for_input(n_bytes, service.settings), service.settings.read_limits
     with TemporaryDirectory(prefix="vimstab-") as folder:
-        sources = [_keep(part, Path(folder)) for part in (upload.file, upload.samples) if part]
-        file, *sheet = sources
-        read = read_dataset(
-            file.path, options, samples=sheet[0].path if sheet else None, limits=service.settings
-        )
-        description = _describe(read.dataset, file, read.reading, read.warnings)
-        name, external_id = upload.name or file.name, upload.external_id
+        sources = {part: _keep(file, Path(folder)) for part, file in files.items()}
+        name, external_id = upload.name or sources["file"].name, upload.external_id
         if dry_run:
-            return {
-                "id": None,
-                "created_at": None,
-                "name": name,
-                "external_id": external_id,
-            } | description
-        return datasets.add(
-            service.database, lab, read.dataset, sources, description, name, external_id
-        )
+            unstored: Json = {"id": None, "created_at": None, "files": []}
+            description = children.run(budget, intake.describe_upload, sources, options, limits)
+            return description | unstored | {"name": name, "external_id": external_id}
+        new = children.run(budget, intake.read_upload, sources, options, limits, Path(folder))
+        return datasets.add(service, lab, new, name, external_id)
 
 
-def _keep(part: UploadFile, folder: Path) -> Source:
+def _keep(part: ReceivedFile, folder: Path) -> Source:
     """Readers need a path, which a spooled upload lacks."""
     name = re.sub(r"(?s).*[/\\]|[\x00-\x1f]", "", part.filename or "")[-255:] or "data"
     with part.file:
         return Source.write(name, folder, iter(partial(part.file.read, _COPY_BYTES), b""))
 
 
-def _simulate(service: Service, lab: str, model: Simulation) -> Json:
+def _simulate(service: Service, children: Children, lab: str, model: Simulation) -> Json:
     cells, settings = model.n_samples * model.n_features, service.settings
     if cells > settings.max_cells or model.n_features > settings.max_features:
         raise TooLargeError(
             f"The simulation has {model.n_features:,} features and {cells:,} cells, and this "
             f"server allows {settings.max_features:,} and {settings.max_cells:,}."
         )
-    dataset = simulate(model)
-    name, reading = f"{model.model}-simulation", {"format": "simulation", "label": "class"}
+    name, budget = f"{model.model}-simulation", Budget.for_input(cells, settings)
     with TemporaryDirectory(prefix="vimstab-") as folder:
-        file = Source.write(f"{name}.csv", Path(folder), [simulated_csv(dataset)])
-        description = _describe(dataset, file, reading, dataset_notices(dataset))
-        return datasets.add(service.database, lab, dataset, [file], description, name, None)
-
-
-def _describe(dataset: Dataset, file: Source, reading: Json, warnings: list[Notice]) -> Json:
-    origin = {"sha256": file.sha256, "reading": reading, "warnings": list(map(asdict, warnings))}
-    return describe_dataset(dataset) | origin
+        new = children.run(budget, intake.draw_simulation, model, name, Path(folder))
+        return datasets.add(service, lab, new, name, None)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from vimstab.service import webhooks
 from vimstab.service.storage import keys
 
-from .dependencies import Lab, Page, StudyRow, TheService
+from .dependencies import Lab, Page, TheService, TheStudy
 from .problems import problems
 
 router = APIRouter(prefix="/v1", tags=["webhooks"])
@@ -45,10 +45,13 @@ def get_webhook_secret(
 
 
 @router.get("/studies/{study_id}/deliveries", responses=problems(404))
-def list_deliveries(service: TheService, study: StudyRow) -> Page[Delivery]:
+def list_deliveries(service: TheService, study: TheStudy) -> Page[Delivery]:
     """Each attempt to tell the study's `webhook_url` that it has ended."""
     items = [
-        Delivery(**row._asdict(), next_attempt_at=row.due and datetime.fromtimestamp(row.due, UTC))
+        Delivery(
+            **row._asdict(),
+            next_attempt_at=datetime.fromtimestamp(row.due, UTC) if row.due else None,
+        )
         for row in webhooks.of_study(service.database, study.id)
     ]
     return Page(items=items, next_page_token=None)

@@ -50,6 +50,9 @@ class Process:
     def children(self):
         return psutil.Process(self.popen.pid).children()
 
+    def workers(self):
+        return [child for child in self.children() if "vimstab.worker" in child.cmdline()]
+
     def signal_group(self, number):
         with suppress(ProcessLookupError):
             os.killpg(self.popen.pid, number)

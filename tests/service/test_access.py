@@ -17,9 +17,9 @@ def operations(service):
 
 def test_only_the_probes_and_the_documentation_need_no_key(service):
     with httpx.Client(base_url=service.url, trust_env=False) as anyone:
-        for path in (*OPEN, "/docs", "/openapi.json"):
+        for path in (*OPEN, "/", "/docs", "/openapi.json"):
             assert anyone.get(path).status_code == 200
-        for method, path in [*operations(service), ("get", "/")]:
+        for method, path in operations(service):
             if path not in OPEN:
                 response = anyone.request(method, path)
                 assert "Bearer" in refused(response, 401)
@@ -48,7 +48,7 @@ def test_a_read_only_key_changes_nothing_and_a_revoked_key_sees_nothing(service,
     reader = service.new_caller(lab.get("/v1/service-info")["lab"], read_only=True)
     assert reader.get(f"/v1/datasets/{dataset_id}")["id"] == dataset_id
     for method, path in [*operations(service), ("get", "/v1/webhook-secret")]:
-        if method != "get" or "secret" in path:
+        if (method != "get" or "secret" in path) and path != "/v1/session":
             assert "read-only" in refused(reader.client.request(method, path), 403)
     keys.revoke(service.database, reader.key)
     assert "revoked" in refused(reader.client.get("/v1/datasets"), 401)

@@ -12,7 +12,7 @@ import pytest
 from tests.service.conftest import ENDLESS, write_table
 from tests.service.processes import Postgres, Redis, until
 from tests.service.stack import ok, parts, refused, serve
-from vimstab.service.jobs.queue import Bell
+from vimstab.service.jobs.queue import Waker
 from vimstab.service.settings import Settings
 
 SETTINGS = {
@@ -74,7 +74,7 @@ def embedded(tmp_path_factory):
 def test_a_killed_worker_process_is_replaced(request, which):
     subject = request.getfixturevalue(which)
     study = subject.under_way()
-    subject.stack.worker.children()[0].kill()
+    subject.stack.worker.workers()[0].kill()
     subject.assert_unharmed(study)
     subject.stack.await_ready(workers=2)
 
@@ -90,7 +90,7 @@ def test_the_whole_service_is_killed_and_started_again(embedded):
 
 def test_a_killed_worker_takes_its_processes_with_it_and_another_carries_on(shared_stack):
     study, worker = shared_stack.under_way(), shared_stack.stack.worker
-    children = worker.children()
+    children = worker.workers()
     worker.popen.kill()
     worker.popen.wait()
 
@@ -158,10 +158,10 @@ def test_postgresql_is_restarted(shared_stack):
 
 
 def test_messages_that_come_many_times_repeat_no_work(shared_stack):
-    bell = Bell(Settings(broker_url=shared_stack.stack.redis.url))
-    bell.publish(20)
+    waker = Waker(Settings(broker_url=shared_stack.stack.redis.url))
+    waker.publish(20)
     study = shared_stack.submit()
-    bell.publish(100)
+    waker.publish(100)
     assert shared_stack.assert_unharmed(study) == 1
 
 
@@ -192,7 +192,7 @@ def test_a_unit_that_always_crashes_fails_its_own_study_alone(shared_stack, node
 def test_cancelling_frees_the_cores(shared_stack):
     study, stack = shared_stack.under_way(**ENDLESS), shared_stack.stack
     ok(stack.client.post(f"{study['links']['self']}/cancel"))
-    children = stack.worker.children()
+    children = stack.worker.workers()
 
     def idle():
         before = sum(child.cpu_times().user for child in children)
@@ -205,7 +205,7 @@ def test_cancelling_frees_the_cores(shared_stack):
 def test_cancelling_also_ends_work_that_never_looks_up(shared_stack):
     stack = shared_stack.stack
     stack.await_ready(workers=2)
-    children = stack.worker.children()
+    children = stack.worker.workers()
     study = shared_stack.submit(forest={"ntree": 5, "nodesize": 13})
     until(lambda: stack.get(study["links"]["self"])["status"] == "running")
     stack.client.delete(study["links"]["self"])
@@ -218,7 +218,7 @@ def test_a_worker_of_another_engine_adds_nothing(shared_stack):
     [(name,)] = until(lambda: stack.sql("SELECT name FROM workers WHERE release LIKE '%other'"))
     study = shared_stack.submit()
     # Its queue is its own, so wake it as a study of its own release would.
-    from_its_release = Bell(Settings(broker_url=stack.redis.url))
+    from_its_release = Waker(Settings(broker_url=stack.redis.url))
     from_its_release._celery.conf.task_default_queue = "vimstab-{}".format(
         *stack.sql("SELECT release FROM workers WHERE name = :name", name=name)[0]
     )

@@ -10,16 +10,17 @@ from sqlalchemy.exc import OperationalError
 from vimstab.api.problems import problem_for
 
 from tests.service.conftest import STACKS
-from vimstab.datasets.reading.options import ReadOptions
-from vimstab.datasets.reading.read import read_dataset
+from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.errors import InputError
 from vimstab.service import studies
 from vimstab.service.context import Service
-from vimstab.service.jobs import completion, sweep, units
+from vimstab.service.isolation.intake import read_upload
+from vimstab.service.jobs import completion, rounds, sweep, units
 from vimstab.service.jobs.execution import Executor
 from vimstab.service.settings import Settings
 from vimstab.service.storage import blobs, datasets, keys, schema, tables
 from vimstab.service.storage.database import utc_now
+from vimstab.service.storage.sources import Source
 from vimstab.service.submission import Filing, Request, submit
 from vimstab.studies.kinds import parse_spec
 
@@ -27,21 +28,38 @@ from vimstab.studies.kinds import parse_spec
 class Bench:
     def __init__(self, settings, table):
         self.service = Service(settings)
-        self.service.bell.ring = lambda workers: self.rung.append(workers)
-        self.rung, self.database = [], self.service.database
+        self.service.waker.wake = lambda workers: None
+        self.database, self.table = self.service.database, table
         schema.migrate(self.database)
-        keys.create(self.database, "lab")
-        self.dataset = dataset = read_dataset(table, ReadOptions(label="status")).dataset
-        self.dataset_id = datasets.add(self.database, "lab", dataset, [], {}, "genes", None)["id"]
+        self.dataset_ids = {}
+        self.add_lab("lab")
 
-    def submit(self, ntree=10_000, runs=2):
+    def add_lab(self, lab):
+        keys.create(self.database, lab)
+        self.dataset_ids[lab] = self.upload(lab)
+
+    def upload(self, lab, **companions):
+        folder = self.service.settings.data_dir
+        sources = {"file": Source.write("genes.csv", folder, [self.table.read_bytes()])}
+        new = read_upload(sources, ReadOptions(label="status"), ReadLimits(), folder)
+        return datasets.add(
+            self.service, lab, new._replace(sources=sources | companions), "genes", None
+        )["id"]
+
+    def submit(self, ntree=10_000, runs=2, lab="lab", kind="intrinsic", **spec):
         spec = parse_spec(
-            {"kind": "intrinsic", "runs": runs, "seed": 1, "forest": {"ntree": ntree}}
+            {"kind": kind, "runs": runs, "seed": 1, "forest": {"ntree": ntree}} | spec
         )
-        return submit(self.service, "lab", Request(Filing(dataset_id=self.dataset_id), spec))
+        return submit(self.service, lab, Request(Filing(dataset_id=self.dataset_ids[lab]), spec))
 
     def claim(self):
-        return units.claim(self.database, "worker", 1000)
+        return units.claim(self.database, "worker", self.service.settings)
+
+    def finish(self, claim, seconds):
+        """As if the unit had been grown in that time."""
+        done = rounds.Work(claim.spans, claim.unit.trees, claim.unit.cost)
+        with units.completing(self.database, claim, seconds, seconds) as connection:
+            rounds.count_grown(connection, claim.study.id, done, seconds)
 
     def study(self, study_id):
         return studies.get(self.database, "lab", study_id)
@@ -55,7 +73,9 @@ class Bench:
 def bench(request, tmp_path, table):
     shared = request.param == "postgresql"
     url = request.getfixturevalue("postgres").new_database() if shared else None
-    bench = Bench(Settings(data_dir=tmp_path, database_url=url, unit_seconds=0.02), table)
+    bench = Bench(
+        Settings(data_dir=tmp_path, database_url=url, unit_seconds=0.02, lease_seconds=1000), table
+    )
     yield bench
     bench.database.engine.dispose()
 
@@ -118,31 +138,16 @@ def test_the_time_left_follows_what_units_really_took(bench, paused):
     """Two workers have each spent the last ten seconds on a unit estimated at 0.02."""
     study_id = bench.submit(ntree=100_000)
     for claim in [bench.claim(), bench.claim()]:
-        with units.completing(bench.database, claim, 10, 10) as connection:
-            units.count_grown(connection, claim, 10)
+        bench.finish(claim, 10)
     bench.change(update(tables.studies).values(started_at=utc_now() - timedelta(0, 10 + paused)))
     study = bench.study(study_id)
     pairs_left = study.planned_trees / study.grown_trees - 1
     assert studies.eta_seconds(study) == pytest.approx(10 * pairs_left, rel=0.2)
 
 
-def test_sweeps_send_one_message_for_each_idle_worker_however_long_the_queue(bench):
-    for _ in range(5):
-        bench.submit()
-    bench.rung.clear()
-    sweep.sweep(bench.service)
-    assert bench.rung == []
-    for name in ("worker", "idle", "also idle"):
-        sweep.report_alive(bench.database, name, 1000)
-    bench.claim()
-    sweep.sweep(bench.service)
-    sweep.sweep(bench.service)
-    assert bench.rung == [2]
-
-
-def test_a_study_of_a_release_with_no_workers_left_fails_with_the_mend(bench):
+def test_a_study_of_a_later_release_with_no_workers_left_fails_with_the_mend(bench):
     study_id = bench.submit()
-    bench.change(update(tables.studies).values(release="0.0.1"))
+    bench.change(update(tables.studies).values(release="99.0.0"))
     bench.change(update(tables.units).values(since=0))
     assert bench.claim() is None
     sweep.sweep(bench.service)
@@ -155,7 +160,8 @@ def test_a_study_of_a_release_with_no_workers_left_fails_with_the_mend(bench):
 def test_the_chunks_of_an_upload_whose_process_died_are_swept_away(bench, table):
     count = select(func.count()).select_from(tables.chunks)
     before = bench.database.scalar(count)
-    [blob_id] = blobs.reserve(bench.database, 1)
+    with bench.database.write() as connection:
+        [blob_id] = blobs.reserve(connection, "lab", [0])
     blobs.fill(bench.database, blob_id, table)
     blobs.purge(bench.database)
     assert bench.database.scalar(count) == before + 1
@@ -178,9 +184,9 @@ def test_a_database_that_fills_up_keeps_nothing_of_the_upload(tmp_path, table):
     # Room for the first of the file's chunks, but not for the second.
     limit = "PRAGMA max_page_count = 400"
     event.listen(bench.database.engine, "connect", lambda connection, _: connection.execute(limit))
-    file = datasets.Source.write("large", tmp_path, [bytes(9 << 20)])
+    file = Source.write("large", tmp_path, [bytes(9 << 20)])
     with pytest.raises(OperationalError) as full:
-        datasets.add(bench.database, "lab", bench.dataset, [file], {}, "large", None)
+        bench.upload("lab", samples=file)
     assert problem_for(full.value).status_code == 507
     blobs.purge(bench.database)
     assert [bench.database.rows(select(t)) for t in (tables.datasets, tables.chunks)] == before

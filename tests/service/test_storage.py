@@ -31,7 +31,7 @@ def test_a_stored_dataset_loads_as_it_was(tmp_path_factory, names, n_samples, cl
 
 
 def test_a_file_of_another_format_is_refused(tmp_path):
-    (tmp_path / "later").write_bytes(b"vimstab dataset 2\n" + bytes(100))
+    (tmp_path / "later").write_bytes(b"vimstab dataset 99\n" + bytes(100))
     with pytest.raises(ValueError, match="this version"):
         store.load(tmp_path / "later")
 

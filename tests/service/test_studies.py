@@ -96,7 +96,8 @@ def test_a_body_that_is_not_json_is_explained(lab, path):
     assert "--json" in refused(lab.client.post(path, data={"kind": "intrinsic"}), 422)
     headers = {"Content-Type": "application/json"}
     assert "not JSON" in refused(lab.client.post(path, content="{kind}", headers=headers), 422)
-    refused(lab.client.post(path, content="[" * 100_000, headers=headers), 400)
+    deep = lab.client.post(path, content="[" * 100_000, headers=headers)
+    refused(deep, 422 if "comparisons" in path else 400)
 
 
 def test_racing_requests_with_one_idempotency_key_make_one_study(service, lab, dataset_id, table):

@@ -4,12 +4,15 @@ from functools import partial
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.studies.making import resolved, signal_data
 from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.forest import prepare
+from vimstab.studies.cutting import Cutter
 from vimstab.studies.kinds.intrinsic import Intrinsic
-from vimstab.studies.pieces import Grower, cut_units, new_pieces, total_up
+from vimstab.studies.pieces import Grower, new_spans, pieces_of, total_up
 from vimstab.studies.plan import Grown, Plan, Round
 from vimstab.studies.runner import run
 
@@ -39,9 +42,10 @@ def test_units_cut_anywhere_and_finished_in_any_order_give_the_same_sums(workers
     dataset = signal_data()
     spec = resolved(dataset, "ntree_sweep", **SMALL["ntree_sweep"])
     plan = Plan(spec.plan(dataset))
-    whole, grower = new_pieces(plan), Grower(plan)
-    units = list(cut_units(dataset, plan, whole, spec.estimate(dataset).seconds / 20, workers))
-    cut = [piece for unit in reversed(units) for piece in unit]
+    spans, grower, cutter = new_spans(plan), Grower(plan), Cutter(dataset, plan)
+    units = list(cutter.cut(spans, cutter.cost(spans) / 20, workers))
+    whole = list(pieces_of(plan, spans))
+    cut = [piece for unit in reversed(units) for piece in pieces_of(plan, unit)]
     assert len(cut) > len(whole)
     expected, found = (
         {
@@ -53,11 +57,26 @@ def test_units_cut_anywhere_and_finished_in_any_order_give_the_same_sums(workers
     assert found == expected
 
 
+@settings(max_examples=25)
+@given(st.integers(1, 300), st.integers(1, 5000), st.floats(0.002, 2), st.integers(1, 8))
+def test_units_hold_each_tree_once_and_little_more_than_their_seconds(runs, ntree, seconds, n):
+    dataset = signal_data()
+    plan = Plan(resolved(dataset, "intrinsic", ntree, runs=runs + 1).plan(dataset))
+    cutter = Cutter(dataset, plan)
+    units = list(cutter.cut(new_spans(plan), seconds, n))
+    reached = [0] * len(plan)
+    for forest, start, stop in pieces_of(plan, (span for unit in units for span in unit)):
+        assert reached[forest] == start < stop
+        reached[forest] = stop
+    assert set(reached) == {ntree}
+    assert max(map(cutter.cost, units)) < 1.5 * seconds
+
+
 def test_a_lost_piece_is_noticed():
     dataset = signal_data()
     plan = Plan(resolved(dataset, "intrinsic", runs=2).plan(dataset))
-    short = [piece._replace(start=1) for piece in new_pieces(plan)]
-    with pytest.raises(RuntimeError, match="29 trees, not 30"):
+    short = [piece._replace(start=1) for piece in pieces_of(plan, new_spans(plan))]
+    with pytest.raises(RuntimeError, match="lacks some of its first"):
         total_up(plan, [(piece, Grower(plan)(piece)) for piece in short])
 
 

@@ -11,6 +11,7 @@ from vimstab.errors import InputError
 from vimstab.service.settings import Settings
 from vimstab.service.storage import schema
 from vimstab.service.storage.database import Database
+from vimstab.service.storage.space import keep_spare_room
 
 
 def read_settings(data_dir: Path | None) -> Settings:
@@ -33,6 +34,7 @@ def open_database(settings: Settings, migrate: bool = False) -> Iterator[Databas
             "VIMSTAB_DATABASE_URL must look like postgresql://user:password@host/database."
         ) from None
     try:
+        keep_spare_room(database)
         if migrate or settings.database_url is None:
             schema.migrate(database)
         else:

@@ -19,7 +19,7 @@ from joblib import cpu_count
 from vimstab.cli.connect import open_database, read_settings
 from vimstab.errors import InputError
 from vimstab.service.jobs import sweep, units
-from vimstab.service.jobs.queue import Bell
+from vimstab.service.jobs.queue import Waker
 from vimstab.service.jobs.warm_up import warm_up
 from vimstab.service.logs import configure_logs
 from vimstab.service.settings import Settings
@@ -99,7 +99,7 @@ def _pool(settings: Settings, database: Database, size: int) -> AbstractContextM
     slow.cancel()
     if settings.broker_url is None:
         # Creates the queue's tables, which workers would race to do.
-        Bell(settings).publish(1)
+        Waker(settings).publish(1)
     environment = {"VIMSTAB_DATA_DIR": str(settings.data_dir.absolute())}
     return import_module("vimstab.worker.pool").Pool(database, size, environment)
 
@@ -118,8 +118,11 @@ def _first_key(database: Database, data_dir: Path) -> Path:
 
 def _greet(listener: socket.socket, workers: int, data_dir: Path, key_file: Path) -> None:
     host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     typer.echo(f"vimstab is serving {url} (workers: {workers}; data: {data_dir}). Ctrl-C stops it.")
+    where = f" with the key in {key_file}" if key_file.exists() else ""
+    typer.echo(f"  In a browser, open {url}/ and sign in{where}.")
     key = f"$(cat {shlex.quote(str(key_file.absolute()))})" if key_file.exists() else "$KEY"
     typer.echo(f'  curl -H "Authorization: Bearer {key}" {url}/v1/studies')
     typer.echo(f"  Every route, with examples: {url}/docs")

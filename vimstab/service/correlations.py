@@ -9,6 +9,7 @@ from sqlalchemy import insert
 
 from vimstab.errors import InputError
 from vimstab.service import studies
+from vimstab.service.context import Service
 from vimstab.service.errors import ConflictError
 from vimstab.service.jobs import completion
 from vimstab.service.storage import datasets, results, tables
@@ -20,13 +21,16 @@ from vimstab.studies.result import Result, Summary
 KIND = "correlations"
 
 
-def analyse(database: Database, lab: str, study_ids: Sequence[str]) -> str:
+def analyse(service: Service, lab: str, study_ids: Sequence[str]) -> str:
+    database = service.database
     analysis = new_study(lab, {"kind": KIND, "study_ids": list(study_ids)})
     result = correlate([_describe(database, lab, study_id) for study_id in study_ids])
     # Storing a result only dumps it, so it need not be a study's.
     summary = Summary(cast(Result, result), pl.DataFrame(), pl.DataFrame(), ())
     packed = results.pack(summary)
+    service.space.require(2 * packed.n_bytes)
     with database.write() as connection:
+        service.space.charge(connection, lab, packed.n_bytes)
         connection.execute(
             insert(tables.studies), analysis | {"started_at": analysis["created_at"]}
         )
@@ -43,7 +47,7 @@ def _describe(database: Database, lab: str, study_id: str) -> CorrelatedStudy:
         result = from_json(results.document(database, study))
     except ConflictError as error:
         raise InputError(f"study_ids: {study_id} has no result. {error}") from None
-    dataset = datasets.get(database, lab, study.dataset_id)
+    dataset = datasets.get(database, lab, str(study.dataset_id))
     return CorrelatedStudy(
         study_id=study_id,
         dataset_key=dataset.encoded_sha256,

@@ -7,8 +7,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from vimstab.service.jobs.completion import Status
 from vimstab.service.storage.database import Clock, Database
+from vimstab.service.storage.rows import Status
 from vimstab.service.storage.tables import deliveries, studies, units, workers
 
 _WINDOW_SECONDS = 60

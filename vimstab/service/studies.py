@@ -6,7 +6,9 @@ from sqlalchemy import case, delete, func, select
 
 from vimstab.service.errors import ConflictError, NotFoundError
 from vimstab.service.jobs import completion
-from vimstab.service.storage.database import Clock, Database, Page, SqlRow, utc_now
+from vimstab.service.storage.database import Clock, Database, Page, utc_now
+from vimstab.service.storage.rows import StudyRow
+from vimstab.service.storage.space import keep_spare_room
 from vimstab.service.storage.tables import datasets, studies, units
 
 # About what summarising a gene dataset takes. It is not timed until it is over.
@@ -35,16 +37,29 @@ _STUDIES = select(
 ).select_from(studies.outerjoin(datasets, datasets.c.id == studies.c.dataset_id))
 
 
-def get(database: Database, lab: str, study_id: str) -> SqlRow:
-    row = database.first(_STUDIES.where(studies.c.id == study_id, studies.c.lab == lab))
-    if row is None:
+def get(database: Database, lab: str, study_id: str) -> StudyRow:
+    rows = database.records(
+        StudyRow, _STUDIES.where(studies.c.id == study_id, studies.c.lab == lab)
+    )
+    if not rows:
         raise NotFoundError(f"This lab has no study {study_id}. GET /v1/studies lists them.")
-    return row
+    return rows[0]
 
 
-def page(database: Database, lab: str, size: int, token: str | None, **filters: str | None) -> Page:
+def page(
+    database: Database,
+    lab: str,
+    size: int,
+    token: str | None,
+    dataset_id: str | None = None,
+    **filters: str | None,
+) -> Page[StudyRow]:
     wanted = [studies.c[name] == value for name, value in filters.items() if value is not None]
-    return database.page(_STUDIES.where(studies.c.lab == lab, *wanted), size, token)
+    if dataset_id is not None:
+        wanted.append(
+            (studies.c.dataset_id == dataset_id) | (studies.c.second_dataset_id == dataset_id)
+        )
+    return database.page(StudyRow, _STUDIES.where(studies.c.lab == lab, *wanted), size, token)
 
 
 def unfinished(database: Database, study_ids: Collection[str]) -> set[str]:
@@ -52,8 +67,9 @@ def unfinished(database: Database, study_ids: Collection[str]) -> set[str]:
     return {row.id for row in database.rows(select(studies.c.id).where(*active))}
 
 
-def cancel(database: Database, lab: str, study_id: str) -> SqlRow:
+def cancel(database: Database, lab: str, study_id: str) -> StudyRow:
     get(database, lab, study_id)
+    keep_spare_room(database)
     with database.write() as connection:
         completion.end(connection, study_id, "cancelled")
     study = get(database, lab, study_id)
@@ -65,21 +81,25 @@ def cancel(database: Database, lab: str, study_id: str) -> SqlRow:
 def remove(database: Database, lab: str, study_id: str) -> None:
     """A worker that still holds one of its units finds its lease gone, and stops."""
     get(database, lab, study_id)
+    keep_spare_room(database)
     with database.write() as connection:
         connection.execute(delete(studies).where(studies.c.id == study_id))
 
 
-def progress(study: SqlRow) -> float:
+def progress(study: StudyRow) -> float:
     """Of the most work that the study can need. The last hundredth is the summary's."""
     if study.status == "succeeded":
         return 1.0
-    share_planned = min(study.planned_trees / study.most_trees, 1)
-    return round(0.99 * share_planned * study.done_cost / study.planned_cost, 4)
+    if not study.done_cost:
+        return 0.0
+    share_planned = study.planned_trees / max(study.most_trees, study.planned_trees)
+    share_done = min(study.done_cost / study.planned_cost, 1)
+    return max(round(0.99 * share_planned * share_done, 4), study.least_progress)
 
 
-def eta_seconds(study: SqlRow) -> float | None:
+def eta_seconds(study: StudyRow) -> float | None:
     """For the rounds planned so far, from what its units really took."""
-    if study.status != "running" or not study.done_cost:
+    if study.status != "running" or not study.done_cost or not study.started_at:
         return 0.0 if study.status == "succeeded" else None
     spent = study.busy_seconds + (study.seconds_in_flight or 0)
     needed = study.busy_seconds * study.planned_cost / study.done_cost

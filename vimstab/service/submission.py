@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,14 +13,19 @@ from sqlalchemy.exc import IntegrityError
 from vimstab.errors import InputError
 from vimstab.service import webhooks
 from vimstab.service.context import Service
-from vimstab.service.jobs import units
+from vimstab.service.errors import NoRoomError
+from vimstab.service.jobs import rounds, units
 from vimstab.service.release import RELEASE
 from vimstab.service.settings import Settings
 from vimstab.service.storage import datasets
-from vimstab.service.storage.database import Database, SqlRow, new_id, utc_now
+from vimstab.service.storage.database import Database, new_id, utc_now
+from vimstab.service.storage.rows import StudyRow
 from vimstab.service.storage.tables import studies
+from vimstab.studies.cutting import Cutter
+from vimstab.studies.estimate import Estimate, estimate
+from vimstab.studies.pieces import new_spans
 from vimstab.studies.plan import Plan
-from vimstab.studies.spec import Estimate, StudySpec
+from vimstab.studies.spec import StudySpec
 
 # PostgreSQL cannot store NUL, and no name needs a control character.
 Name = Annotated[str, Field(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]*$")]
@@ -49,7 +54,7 @@ class Request:
     spec: StudySpec
     idempotency_key: str | None = None
     #: The study that this one repeats.
-    original: SqlRow | None = None
+    original: StudyRow | None = None
 
     @property
     def sha256(self) -> str:
@@ -61,6 +66,28 @@ class Request:
         return hashlib.sha256(text.encode()).hexdigest()
 
 
+class FirstRound(NamedTuple):
+    #: The columns of the study that follow from its spec.
+    columns: dict[str, Any]
+    work: list[rounds.Work]
+
+
+def plan_first_round(service: Service, dataset_id: str, spec: StudySpec) -> FirstRound:
+    data = service.cache.study_data(dataset_id, spec)
+    spec = spec.resolve(data)
+    needs = estimate(spec, data)
+    _check_size(needs, service.settings)
+    plan, workers = Plan(spec.plan(data)), units.live_workers(service.database)
+    columns = {
+        "spec": spec.model_dump(mode="json"),
+        "second_dataset_id": spec.second_dataset_id,
+        "most_trees": needs.trees,
+        "bytes": needs.result_bytes,
+    }
+    seconds = service.settings.unit_seconds
+    return FirstRound(columns, rounds.cut(Cutter(data, plan), new_spans(plan), seconds, workers))
+
+
 def submit(service: Service, lab: str, request: Request) -> str:
     """The id of the new study, or of the one that this idempotency key made before."""
     database, settings, filing = service.database, service.settings, request.filing
@@ -68,16 +95,13 @@ def submit(service: Service, lab: str, request: Request) -> str:
         return earlier
     if filing.webhook_url is not None:
         webhooks.check_url(filing.webhook_url, settings.webhook_hosts)
-    dataset = service.cache.load(datasets.get(database, lab, filing.dataset_id).id)
-    spec = request.spec.resolve(dataset)
-    estimate = spec.estimate(dataset)
-    _check_size(estimate, settings)
-    workers = units.live_workers(database)
-    rows = units.cut(dataset, Plan(spec.plan(dataset)), None, settings.unit_seconds, workers)
+    _check_datasets(database, lab, request)
+    service.space.require(0)
+    columns, work = plan_first_round(service, filing.dataset_id, request.spec)
     study = {
-        **new_study(lab, spec.model_dump(mode="json")),
+        **new_study(lab, columns["spec"]),
         **filing.model_dump(),
-        "most_trees": estimate.trees,
+        **columns,
         "idempotency_key": request.idempotency_key,
         "request_sha256": request.sha256,
         "rerun_of": request.original and request.original.id,
@@ -85,16 +109,17 @@ def submit(service: Service, lab: str, request: Request) -> str:
     }
     try:
         with database.write() as connection:
+            service.space.charge(connection, lab, study["bytes"])
             connection.execute(insert(studies), study)
-            units.add(connection, study["id"], rows)
-    except IntegrityError:
+            rounds.begin(connection, study["id"], work)
+    except (IntegrityError, NoRoomError):
         # An identical request won the race, or the dataset has just been deleted.
         if earlier := _replay(database, lab, request):
             return earlier
-        datasets.get(database, lab, filing.dataset_id)
+        _check_datasets(database, lab, request)
         raise
-    service.bell.ring(max(min(len(rows), workers), 1))
-    log.info("study queued", study_id=study["id"], kind=spec.kind, units=len(rows))
+    service.waker.wake(max(min(len(work), units.live_workers(database)), 1))
+    log.info("study queued", study_id=study["id"], kind=study["kind"], units=len(work))
     return study["id"]
 
 
@@ -113,6 +138,12 @@ def new_study(lab: str, spec: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _check_datasets(database: Database, lab: str, request: Request) -> None:
+    for dataset_id in (request.filing.dataset_id, request.spec.second_dataset_id):
+        if dataset_id is not None:
+            datasets.get(database, lab, dataset_id)
+
+
 def _replay(database: Database, lab: str, request: Request) -> str | None:
     if request.idempotency_key is None:
         return None
@@ -126,12 +157,12 @@ def _replay(database: Database, lab: str, request: Request) -> str | None:
     return None if earlier is None else earlier.id
 
 
-def _check_size(estimate: Estimate, settings: Settings) -> None:
+def _check_size(needs: Estimate, settings: Settings) -> None:
     for needed, setting, scale, unit in (
-        (estimate.trees, "max_trees", 1, "trees"),
-        (estimate.seconds, "max_study_seconds", 1, "CPU seconds"),
-        (estimate.memory_bytes, "max_memory_bytes", 2**20, "MiB of memory"),
-        (estimate.result_bytes, "max_result_bytes", 2**20, "MiB for its result"),
+        (needs.trees, "max_trees", 1, "trees"),
+        (needs.seconds, "max_study_seconds", 1, "CPU seconds"),
+        (needs.memory_bytes, "max_memory_bytes", 2**20, "MiB of memory"),
+        (needs.result_bytes, "max_result_bytes", 2**20, "MiB for its result"),
     ):
         allowed = getattr(settings, setting)
         if needed > allowed:

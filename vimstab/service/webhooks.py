@@ -1,9 +1,12 @@
 """Standard Webhooks, sent at least once from an outbox in SQL, to allowed hosts only."""
 
 import json
+import random
 import threading
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any
 
 import httpx
@@ -14,10 +17,12 @@ from standardwebhooks import Webhook
 from vimstab.errors import InputError
 from vimstab.service.settings import Settings
 from vimstab.service.storage import keys
-from vimstab.service.storage.database import OUTAGES, Clock, Database, SqlRow, new_id, utc_now
+from vimstab.service.storage.database import OUTAGES, Clock, Database, new_id, records, utc_now
+from vimstab.service.storage.rows import DeliveryRow, StudyRow
 from vimstab.service.storage.tables import deliveries, studies
 
 _TIMEOUT_SECONDS = 10
+_LONGEST_WAIT_SECONDS = 86400
 _SENDERS = 16
 _SHOWN = "id", "status", "kind", "dataset_id", "external_id", "labels", "error", "digest"
 
@@ -42,13 +47,13 @@ def check_url(text: str, allowed_hosts: Collection[str]) -> httpx.URL:
     return url
 
 
-def enqueue(connection: Connection, study: SqlRow) -> None:
+def enqueue(connection: Connection, study: StudyRow) -> None:
     if study.webhook_url is None:
         return
     event = f"study.{study.status}"
     payload = {
         "type": event,
-        "timestamp": study.finished_at.isoformat(),
+        "timestamp": (study.finished_at or utc_now()).isoformat(),
         "data": {name: getattr(study, name) for name in _SHOWN},
     }
     connection.execute(
@@ -64,8 +69,10 @@ def enqueue(connection: Connection, study: SqlRow) -> None:
     )
 
 
-def of_study(database: Database, study_id: str) -> list[SqlRow]:
-    return database.rows(select(deliveries).where(deliveries.c.study_id == study_id))
+def of_study(database: Database, study_id: str) -> list[DeliveryRow]:
+    return database.records(
+        DeliveryRow, select(deliveries).where(deliveries.c.study_id == study_id)
+    )
 
 
 class Courier:
@@ -90,29 +97,32 @@ class Courier:
     def _deliver(self, delivery_id: str, lab: str, url: str) -> None:
         this = deliveries.c.id == delivery_id
         # Should this process die while it sends, the delivery falls due again.
-        taking = update(deliveries).values(due=Clock() + 3 * _TIMEOUT_SECONDS).returning(deliveries)
+        taking = update(deliveries).values(due=Clock() + 3 * _TIMEOUT_SECONDS)
         try:
             with self._database.write() as connection:
-                delivery = connection.execute(
-                    taking.where(this, deliveries.c.due <= Clock())
-                ).first()
-            if delivery is None:
-                return
-            attempt = self._post(delivery, url, keys.webhook_secret(self._database, lab))
+                if not connection.execute(taking.where(this, deliveries.c.due <= Clock())).rowcount:
+                    return
+                [delivery] = records(connection, DeliveryRow, select(deliveries).where(this))
+            attempt, asked_wait = self._post(
+                delivery, url, keys.webhook_secret(self._database, lab)
+            )
             log.info("webhook sent", study_id=delivery.study_id, **attempt)
             waits = self._settings.webhook_retry_seconds[len(delivery.attempts) :]
-            status = "delivered" if attempt["error"] is None else "pending" if waits else "failed"
-            outcome = {
-                "status": status,
-                "due": Clock() + waits[0] if status == "pending" else None,
-                "attempts": [*delivery.attempts, attempt],
-            }
+            outcome: dict[str, Any] = {"attempts": [*delivery.attempts, attempt], "due": None}
+            if attempt["error"] is None:
+                outcome["status"] = "delivered"
+            elif not waits or attempt["status_code"] == HTTPStatus.GONE:
+                outcome["status"] = "failed"
+            else:
+                # With jitter, so that a receiver that comes back is not sent everything at once.
+                outcome["due"] = Clock() + max(waits[0], asked_wait) * random.uniform(1, 1.2)
             with self._database.write() as connection:
                 connection.execute(update(deliveries).where(this).values(outcome))
         except OUTAGES as error:
             log.warning("database unavailable", error=str(error))
 
-    def _post(self, delivery: SqlRow, url: str, secret: str) -> dict[str, Any]:
+    def _post(self, delivery: DeliveryRow, url: str, secret: str) -> tuple[dict[str, Any], float]:
+        """The attempt as it is logged, and the seconds that the receiver asked us to wait."""
         now = utc_now()
         headers = {
             "content-type": "application/json",
@@ -133,8 +143,20 @@ class Courier:
                 follow_redirects=False,
                 trust_env=False,
             ) as answer:
-                code = answer.status_code
+                code, wait = answer.status_code, _seconds(answer.headers.get("retry-after", ""))
                 error = None if answer.is_success else f"The receiver answered {code}."
         except (httpx.HTTPError, InputError, OverflowError) as failure:
-            code, error = None, f"{type(failure).__name__}: {failure}"
-        return {"at": now.isoformat(), "status_code": code, "error": error}
+            code, wait, error = None, 0, f"{type(failure).__name__}: {failure}"
+        return {"at": now.isoformat(), "status_code": code, "error": error}, wait
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds, or a date."""
+    try:
+        if retry_after.isdigit():
+            seconds: float = int(retry_after)
+        else:
+            seconds = parsedate_to_datetime(retry_after).timestamp() - utc_now().timestamp()
+    except (ValueError, OverflowError):
+        return 0
+    return min(seconds, _LONGEST_WAIT_SECONDS)

@@ -1,59 +1,72 @@
 """A plan as pieces of work. The service and the in-process runner both go through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from vimstab.datasets.dataset import Dataset
-from vimstab.forest import Scores, Sums, Training, grow, tree_seconds
+from vimstab.forest import Scores, Sums, Training, grow
 from vimstab.studies.plan import Grown, Piece, Plan, Readoff, Round
 
 #: The sums of a forest's first trees, by the forest's position in the plan and their number.
 Totals = dict[tuple[int, int], Sums]
 
 
-def new_pieces(plan: Plan, earlier: Plan | None = None) -> list[Piece]:
-    """What `plan` needs beyond the previous round's plan: a piece for each new read-off."""
+class Span(NamedTuple):
+    """Trees `start` up to `stop` in each of `n_forests` forests of one group, from `forest` on."""
+
+    forest: int
+    n_forests: int
+    start: int
+    stop: int
+
+    @property
+    def n_trees(self) -> int:
+        return self.n_forests * (self.stop - self.start)
+
+
+def new_spans(plan: Plan, earlier: Plan | None = None) -> list[Span]:
+    """What `plan` needs beyond the forests that the previous round's plan kept."""
 
     def grown(position: int) -> int:
         return earlier.group(position).ntree if earlier and position < earlier.n_kept else 0
 
+    groups = [*plan.positions().values(), *(earlier.positions().values() if earlier else ())]
+    edges = sorted({0, *(min(group.stop, len(plan)) for group in groups)})
     return [
-        Piece(position, start, stop)
-        for position, group in plan
-        for start, stop in pairwise((0, *group.read_at))
-        if stop > grown(position)
+        Span(first, end - first, grown(first), plan.group(first).ntree)
+        for first, end in pairwise(edges)
+        if grown(first) < plan.group(first).ntree
     ]
 
 
-def cut_units(
-    dataset: Dataset, plan: Plan, pieces: Sequence[Piece], seconds: float, workers: int = 1
-) -> Iterator[list[Piece]]:
-    """Split and bundle `pieces`, in order, into units of about `seconds` of work at most.
+def pieces_of(plan: Plan, spans: Iterable[Span]) -> Iterator[Piece]:
+    """Forest after forest, with a break at each read-off."""
+    for first, n_forests, start, stop in spans:
+        breaks = [size for size in plan.group(first).read_at if start < size < stop]
+        for forest in range(first, first + n_forests):
+            yield from (Piece(forest, *ends) for ends in pairwise((start, *breaks, stop)))
 
-    With several workers the units shrink toward the end, so that all finish together.
-    """
-    cost = cache(lambda params: tree_seconds(dataset, params))
-    left = sum(cost(plan.group(forest).params) * (stop - start) for forest, start, stop in pieces)
 
-    def allowance() -> float:
-        return seconds if workers == 1 else min(seconds, max(left / (2 * workers), seconds / 100))
-
-    unit: list[Piece] = []
-    room = allowance()
-    for forest, start, stop in pieces:
-        per_tree = cost(plan.group(forest).params)
-        while start < stop:
-            count = min(stop - start, max(int(room / per_tree), 1))
-            unit.append(Piece(forest, start, start + count))
-            start += count
-            room -= count * per_tree
-            left -= count * per_tree
-            if room < per_tree:
-                yield unit
-                unit, room = [], allowance()
-    if unit:
-        yield unit
+def split_at(spans: Iterable[Span], n_trees: int) -> tuple[list[Span], list[Span]]:
+    """The first `n_trees` in the order of `pieces_of`, and the rest."""
+    before, after = [], []
+    for span in spans:
+        forest, n_forests, start, stop = span
+        taken = min(n_trees, span.n_trees)
+        n_trees -= taken
+        whole, part = divmod(taken, stop - start)
+        broken = int(part > 0)
+        before += [
+            Span(forest, whole, start, stop),
+            Span(forest + whole, broken, start, start + part),
+        ]
+        after += [
+            Span(forest + whole, broken, start + part, stop),
+            Span(forest + whole + broken, n_forests - whole - broken, start, stop),
+        ]
+    return [span for span in before if span.n_trees], [span for span in after if span.n_trees]
 
 
 class Grower:
@@ -63,7 +76,13 @@ class Grower:
         self._plan = plan
         self._training = lru_cache(threads)(_make_training)
 
-    def __call__(self, piece: Piece, on_trees: Callable[[int], None] | None = None) -> Sums:
+    def __call__(
+        self,
+        piece: Piece,
+        on_trees: Callable[[int], None] | None = None,
+        deadline: float = math.inf,
+    ) -> Sums:
+        """Past the `deadline`, by `time.perf_counter`, it gives the trees that it has so far."""
         forest = self._plan.forest(piece.forest)
         training = self._training(forest.training)
         params = self._plan.group(piece.forest).params
@@ -72,6 +91,10 @@ class Grower:
 
 def _make_training(make: Callable[[], Training]) -> Training:
     return make()
+
+
+def next_read_off(plan: Plan, piece: Piece) -> int:
+    return next(size for size in plan.group(piece.forest).read_at if size >= piece.stop)
 
 
 def total_up(
@@ -85,19 +108,15 @@ def total_up(
     """
     stretches: Totals = {}
     for piece, sums in grown:
-        key = (
-            piece.forest,
-            next(size for size in plan.group(piece.forest).read_at if size >= piece.stop),
-        )
+        key = piece.forest, next_read_off(plan, piece)
         stretches[key] = stretches[key] + sums if key in stretches else sums
     totals = dict(earlier or {})
-    for position, start, stop in new_pieces(plan):
-        if (position, stop) not in totals:
-            stretch = stretches.pop((position, stop))
-            total = totals[position, start] + stretch if start else stretch
-            if total.n_trees != stop:
-                raise RuntimeError(f"Forest {position} has {total.n_trees} trees, not {stop}.")
-            totals[position, stop] = total
+    for position, stop in sorted(stretches):
+        stretch = stretches.pop((position, stop))
+        start = stop - stretch.n_trees
+        if start and (position, start) not in totals:
+            raise RuntimeError(f"Forest {position} lacks some of its first {stop} trees.")
+        totals[position, stop] = totals[position, start] + stretch if start else stretch
     return totals
 
 

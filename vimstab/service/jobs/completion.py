@@ -1,16 +1,14 @@
 """How a study ends, and what becomes of a unit that went wrong."""
 
-from typing import Literal
-
 import structlog
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from vimstab.service import webhooks
 from vimstab.service.jobs import units as leases
-from vimstab.service.storage.database import Clock, Database, utc_now
-from vimstab.service.storage.tables import studies, sums, units
-
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+from vimstab.service.storage import study_files, sums
+from vimstab.service.storage.database import Clock, Database, records, utc_now
+from vimstab.service.storage.rows import Status, StudyRow
+from vimstab.service.storage.tables import studies, units
 
 _MOST_CRASHES = 3
 # Restarts and outages make leases lapse too, so this only stops a unit that brings down the
@@ -28,19 +26,20 @@ def end(
     digest: str | None = None,
 ) -> bool:
     """False if the study had ended already. Its webhook joins the outbox in this transaction."""
-    study = connection.execute(
-        update(studies)
-        .where(studies.c.id == study_id, studies.c.turn.is_not(None))
-        .values(status=status, error=error, digest=digest, turn=None, finished_at=utc_now())
-        .returning(studies)
-    ).first()
-    if study is None:
+    this_study = studies.c.id == study_id
+    ending = update(studies).values(
+        status=status, error=error, digest=digest, turn=None, finished_at=utc_now()
+    )
+    if not connection.execute(ending.where(this_study, studies.c.turn.is_not(None))).rowcount:
         return False
     if status != "succeeded":
         connection.execute(
             delete(units).where(units.c.study_id == study_id, units.c.state != "done")
         )
-        connection.execute(delete(sums).where(sums.c.study_id == study_id))
+        sums.drop_from(connection, study_id, 0)
+        study_files.replace(connection, study_id, {})
+        connection.execute(update(studies).where(this_study).values(bytes=0))
+    [study] = records(connection, StudyRow, select(studies).where(this_study))
     webhooks.enqueue(connection, study)
     log.info(f"study {status}", study_id=study_id, error=error)
     return True
@@ -63,13 +62,14 @@ def _requeue(
     for (study_id,) in database.rows(select(units.c.study_id).where(*running).distinct()):
         with database.write() as connection:
             leases.lock(connection, study_id)
-            counts = connection.scalars(
+            held = units.c.study_id == study_id, *running
+            counts = connection.scalars(select(units.c[counter] + 1).where(*held)).all()
+            connection.execute(
                 update(units)
-                .where(units.c.study_id == study_id, *running)
+                .where(*held)
                 .values(state="waiting", since=Clock(), lease=None)
                 .values({counter: units.c[counter] + 1})
-                .returning(units.c[counter])
-            ).all()
+            )
             log.warning("units queued again", study_id=study_id, **{counter: counts})
             if max(counts, default=0) >= most:
                 end(connection, study_id, "failed", message)

@@ -1,7 +1,6 @@
 """What a worker process does: take units, grow them, and end rounds."""
 
 import json
-import os
 import threading
 import time
 from functools import lru_cache
@@ -11,85 +10,74 @@ import structlog
 from sqlalchemy import update
 
 from vimstab.datasets.dataset import Dataset
-from vimstab.errors import InputError
+from vimstab.errors import InputError, Notice
+from vimstab.service import studies
 from vimstab.service.context import Service
-from vimstab.service.jobs import completion, units
+from vimstab.service.jobs import completion, rounds, units
+from vimstab.service.jobs.lease import Lease
+from vimstab.service.jobs.rounds import Work
 from vimstab.service.jobs.units import Claim, LeaseLostError
-from vimstab.service.storage import results, sums
+from vimstab.service.storage import datasets, results, study_files, sums, tables
 from vimstab.service.storage.database import OUTAGES
-from vimstab.service.storage.tables import studies
+from vimstab.studies.cutting import Cutter
 from vimstab.studies.kinds import parse_spec
-from vimstab.studies.pieces import Grower, read_off, total_up
+from vimstab.studies.pieces import Grower, new_spans, pieces_of, read_off, split_at, total_up
 from vimstab.studies.plan import Plan, Round
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import StudySpec
 
-# Trees stop within a tenth of a second. A summary cannot be interrupted, so after this long the
-# process leaves, and its pool starts another.
-_SECONDS_TO_LET_GO = 3
+# A unit that has run for this many times UNIT_SECONDS hands back the trees that it has left.
+_OVERRUN = 1.5
+# Longer than another worker takes to end a round, after which this one needs the data again.
+_IDLE_SECONDS_KEPT = 10
 
 log = structlog.get_logger(__name__)
 
 
 class _Round(NamedTuple):
-    dataset: Dataset
+    data: Dataset
     spec: StudySpec
     plan: Plan
     grower: Grower
-
-
-class _Lease:
-    """Renews a claim from another thread, which is also how a cancellation is noticed."""
-
-    def __init__(self, service: Service, claim: Claim) -> None:
-        self.claim = claim
-        self.lost = False
-        self.over = threading.Event()
-        self._started = time.perf_counter(), time.process_time()
-        threading.Thread(target=self._renew, args=(service,), name="lease", daemon=True).start()
-
-    def times(self) -> tuple[float, float]:
-        return time.perf_counter() - self._started[0], time.process_time() - self._started[1]
-
-    def _renew(self, service: Service) -> None:
-        seconds = service.settings.lease_seconds
-        while not self.lost and not self.over.wait(min(1, seconds / 4)):
-            try:
-                units.renew(service.database, self.claim, seconds)
-            except LeaseLostError:
-                self.lost = True
-            except OUTAGES as error:
-                log.warning("lease not renewed", study_id=self.claim.study.id, error=str(error))
-        if not self.over.wait(_SECONDS_TO_LET_GO):
-            log.warning("leaving to drop work that is not wanted", study_id=self.claim.study.id)
-            os._exit(0)
+    cutter: Cutter
 
 
 class Executor:
     def __init__(self, service: Service, name: str) -> None:
         self._service = service
+        self._settings = service.settings
         self._database = service.database
         self._name = name
-        self._round = lru_cache(4)(self._plan_round)
+        self._study = lru_cache(2)(self._load_study)
+        self._round = lru_cache(2)(self._plan_round)
+        self._one_at_a_time = threading.Lock()
+        self._last_busy = 0.0
 
     def work(self) -> None:
         """Take units until none is left. In an outage, leave the rest to leases and sweeps."""
-        lease_seconds = self._service.settings.lease_seconds
-        try:
-            while claim := units.claim(self._database, self._name, lease_seconds):
-                with structlog.contextvars.bound_contextvars(
-                    study_id=claim.study.id,
-                    request_id=claim.study.request_id,
-                    unit=claim.unit.number,
-                ):
-                    self.execute(claim)
-        except OUTAGES as error:
-            log.warning("database unavailable", error=str(error))
-        finally:
-            self._round.cache_clear()
+        with self._one_at_a_time:
+            try:
+                while claim := self._claim():
+                    with structlog.contextvars.bound_contextvars(
+                        study_id=claim.study.id,
+                        request_id=claim.study.request_id,
+                        unit=claim.unit.number,
+                    ):
+                        self.execute(claim)
+                    self._last_busy = time.monotonic()
+            except OUTAGES as error:
+                log.warning("database unavailable", error=str(error))
+            if time.monotonic() - self._last_busy > _IDLE_SECONDS_KEPT:
+                self._round.cache_clear()
+                self._study.cache_clear()
+
+    def _claim(self) -> Claim | None:
+        if not self._service.space.allows_work():
+            return None
+        return units.claim(self._database, self._name, self._settings)
 
     def execute(self, claim: Claim) -> None:
-        lease = _Lease(self._service, claim)
+        lease = Lease(self._service, claim)
         try:
             try:
                 self._attempt(lease)
@@ -107,54 +95,86 @@ class Executor:
         finally:
             lease.over.set()
 
-    def _attempt(self, lease: _Lease) -> None:
+    def _attempt(self, lease: Lease) -> None:
         study = lease.claim.study
-        this_round = self._round(study.dataset_id, json.dumps([study.spec, study.round_state]))
-        if lease.claim.unit.pieces:
+        this_round = self._round(
+            study.dataset_id, *map(json.dumps, (study.spec, study.round_state))
+        )
+        if lease.claim.spans:
             self._grow(this_round, lease)
         else:
             self._end_round(this_round, lease)
         log.debug("unit done", seconds=round(lease.times()[0], 3))
 
-    def _plan_round(self, dataset_id: str, spec_and_state: str) -> _Round:
-        fields, state = json.loads(spec_and_state)
-        dataset, spec = self._service.cache.load(dataset_id), parse_spec(fields)
-        plan = Plan(spec.plan(dataset, state))
-        return _Round(dataset, spec, plan, Grower(plan))
+    def _load_study(self, dataset_id: str, spec_json: str) -> tuple[Dataset, StudySpec]:
+        spec = parse_spec(json.loads(spec_json))
+        return self._service.cache.study_data(dataset_id, spec), spec
 
-    def _grow(self, this_round: _Round, lease: _Lease) -> None:
-        def carry_on(_: int) -> None:
-            if lease.lost:
-                raise LeaseLostError
+    def _plan_round(self, dataset_id: str, spec_json: str, state_json: str) -> _Round:
+        data, spec = self._study(dataset_id, spec_json)
+        plan = Plan(spec.plan(data, json.loads(state_json)))
+        return _Round(data, spec, plan, Grower(plan), Cutter(data, plan))
 
-        claim = lease.claim
-        parts = [
-            sums.pack(this_round.plan, piece, this_round.grower(piece, carry_on))
-            for piece in claim.pieces
-        ]
-        with units.completing(self._database, claim, *lease.times()) as connection:
+    def _grow(self, this_round: _Round, lease: Lease) -> None:
+        claim, plan, cutter = lease.claim, this_round.plan, this_round.cutter
+        started = time.perf_counter()
+        deadline = started + _OVERRUN * self._settings.unit_seconds
+        parts, n_trees = [], 0
+        for piece in pieces_of(plan, claim.spans):
+            grown = this_round.grower(piece, lease.check, deadline)
+            parts.append(sums.pack(plan, piece._replace(stop=piece.start + grown.n_trees), grown))
+            n_trees += grown.n_trees
+            if time.perf_counter() > deadline:
+                break
+        done, left = (Work.of(cutter, spans) for spans in split_at(claim.spans, n_trees))
+        pace = (time.perf_counter() - started) / done.cost
+        handed_back = rounds.cut(cutter, left.pieces, self._settings.unit_seconds, 1, pace)
+        self._require_room(sum(len(part.data) for part in parts))
+        seconds, cpu_seconds = lease.times()
+        with units.completing(self._database, claim, seconds, cpu_seconds, done) as connection:
             sums.add(connection, claim.study.id, parts)
-            units.count_grown(connection, claim, lease.times()[0])
+            rounds.count_grown(connection, claim.study.id, done, seconds, handed_back)
+        if handed_back:
+            self._service.waker.wake(min(len(handed_back), units.live_workers(self._database)) - 1)
 
-    def _end_round(self, this_round: _Round, lease: _Lease) -> None:
-        dataset, spec, plan, _ = this_round
-        claim, study = lease.claim, lease.claim.study
+    def _end_round(self, this_round: _Round, lease: Lease) -> None:
+        study, plan = lease.claim.study, this_round.plan
+        handed_on = Round(study.round_state, study_files.carried(self._database, study.id))
         totals = total_up(plan, sums.stretches(self._database, study.id))
-        following = spec.end_round(dataset, read_off(plan, Round(study.round_state), totals))
+        following = this_round.spec.end_round(this_round.data, read_off(plan, handed_on, totals))
         if isinstance(following, Summary):
-            packed = results.pack(following)
-            with units.completing(self._database, claim, *lease.times()) as connection:
-                results.store(connection, study.id, packed)
-                sums.trim(connection, study.id, plan, packed.kept)
-                completion.end(connection, study.id, "succeeded", digest=packed.digest)
-            return
-        workers = units.live_workers(self._database)
-        next_plan = Plan(spec.plan(dataset, following.state))
-        rows = units.cut(dataset, next_plan, plan, self._service.settings.unit_seconds, workers)
-        with units.completing(self._database, claim, *lease.times()) as connection:
-            this_study = studies.c.id == study.id
+            self._finish(following, lease)
+        else:
+            self._begin_round(this_round, following, lease)
+
+    def _finish(self, summary: Summary, lease: Lease) -> None:
+        study_id, lab = lease.claim.study.id, lease.claim.study.lab
+        dataset = datasets.get(self._database, lab, str(lease.claim.study.dataset_id))
+        packed = results.pack(summary, [Notice(**one) for one in dataset.description["warnings"]])
+        self._require_room(packed.n_bytes)
+        with units.completing(self._database, lease.claim, *lease.times()) as connection:
+            results.store(connection, study_id, packed)
+            completion.end(connection, study_id, "succeeded", digest=packed.digest)
+
+    def _begin_round(self, ended: _Round, following: Round, lease: Lease) -> None:
+        study, workers = lease.claim.study, units.live_workers(self._database)
+        # Planned from the state as every worker will read it back.
+        planned = self._round(study.dataset_id, *map(json.dumps, (study.spec, following.state)))
+        spans, seconds = new_spans(planned.plan, ended.plan), self._settings.unit_seconds
+        work = rounds.cut(planned.cutter, spans, seconds, workers, rounds.pace(study))
+        carried = study_files.pack_carried(following.carried)
+        self._require_room(sum(map(len, carried.values())))
+        with units.completing(self._database, lease.claim, *lease.times()) as connection:
             connection.execute(
-                update(studies).where(this_study).values(round_state=following.state)
+                update(tables.studies)
+                .where(tables.studies.c.id == study.id)
+                .values(round_state=following.state, least_progress=studies.progress(study))
             )
-            units.add(connection, study.id, rows)
-        self._service.bell.ring(min(len(rows), workers) - 1)
+            study_files.replace(connection, study.id, carried)
+            sums.drop_from(connection, study.id, ended.plan.n_kept)
+            rounds.begin(connection, study.id, work)
+        self._service.waker.wake(min(len(work), workers) - 1)
+
+    def _require_room(self, n_bytes: int) -> None:
+        # SQLite writes a transaction to its log first, and then to the database.
+        self._service.space.require(2 * n_bytes, for_a_worker=True)

@@ -1,7 +1,8 @@
 """The broker's one job is to wake idle workers.
 
 A message names no unit: a worker that wakes takes units from SQL until none is left. So a
-message that is lost, late or repeated costs at most the wait for the next sweep.
+message that is lost, late or repeated costs at most SWEEP_SECONDS, after which an idle
+worker looks in SQL unasked.
 """
 
 import json
@@ -33,15 +34,14 @@ class _SqliteChannel(sql_transport.Channel):
         engine, _ = self._open()
         with engine.begin() as connection:
             oldest = connection.exec_driver_sql(
-                "SELECT min(m.id) FROM kombu_message m"
-                " JOIN kombu_queue q ON q.id = m.queue_id WHERE q.name = ?",
+                "SELECT m.id, m.payload FROM kombu_message m"
+                " JOIN kombu_queue q ON q.id = m.queue_id WHERE q.name = ? ORDER BY m.id LIMIT 1",
                 (queue,),
-            ).scalar()
-            taking = "DELETE FROM kombu_message WHERE id = ? RETURNING payload"
-            payload = oldest and connection.exec_driver_sql(taking, (oldest,)).scalar()
-        if not payload:
-            raise Empty
-        return json.loads(payload)
+            ).first()
+            taking = "DELETE FROM kombu_message WHERE id = ?"
+            if oldest is None or not connection.exec_driver_sql(taking, (oldest.id,)).rowcount:
+                raise Empty
+        return json.loads(oldest.payload)
 
 
 def _unsynced(connection: Any, _: Any) -> None:
@@ -67,7 +67,7 @@ def create_celery(settings: Settings) -> Celery:
         worker_redirect_stdouts=False,
     )
     if settings.broker_url:
-        app.conf.broker_url = settings.broker_url.get_secret_value()
+        app.conf.broker_url = _verified(settings.broker_url.get_secret_value())
         # Without timeouts a frozen Redis blocks its caller for ever.
         app.conf.broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 5}
     else:
@@ -77,7 +77,14 @@ def create_celery(settings: Settings) -> Celery:
     return app
 
 
-class Bell:
+def _verified(url: str) -> str:
+    """Kombu's own default for TLS is to trust any certificate."""
+    if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
+
+
+class Waker:
     """Publishes from a thread of its own, so that no request or unit waits for the broker."""
 
     def __init__(self, settings: Settings) -> None:
@@ -86,12 +93,12 @@ class Bell:
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
 
-    def ring(self, workers: int) -> None:
+    def wake(self, workers: int) -> None:
         with self._changed:
             # A woken worker takes all the work there is, so calls need not add up.
             self._owed = max(self._owed, workers)
             if self._thread is None:
-                self._thread = threading.Thread(target=self._serve, name="bell", daemon=True)
+                self._thread = threading.Thread(target=self._serve, name="waker", daemon=True)
                 self._thread.start()
             self._changed.notify()
 
@@ -109,4 +116,4 @@ class Bell:
             try:
                 self.publish(messages)
             except Exception as error:
-                log.warning("publish failed; a sweep will repeat it", error=str(error))
+                log.warning("publish failed; workers will find the work in SQL", error=str(error))

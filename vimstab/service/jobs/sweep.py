@@ -4,15 +4,13 @@ import threading
 from collections.abc import Callable
 
 import structlog
-from sqlalchemy import delete, exists, insert, select, true, update
+from sqlalchemy import delete, insert, true, update
 
 from vimstab.service.context import Service
-from vimstab.service.jobs import completion
-from vimstab.service.jobs.units import NEXT_STUDY
+from vimstab.service.jobs import completion, upgrades
 from vimstab.service.release import RELEASE
-from vimstab.service.storage import blobs
 from vimstab.service.storage.database import OUTAGES, Clock, Database
-from vimstab.service.storage.tables import studies, units, workers
+from vimstab.service.storage.tables import units, workers
 
 log = structlog.get_logger(__name__)
 
@@ -34,11 +32,11 @@ def repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) -> 
 
 
 def sweep(service: Service) -> None:
-    completion.requeue_lapsed(service.database, units.c.lease < Clock())
-    _wake_idle_workers(service)
-    _fail_stranded(service.database, service.settings.stranded_seconds)
-    blobs.purge(service.database)
+    # First, since the others cannot write to a full disk.
+    service.space.reclaim()
     service.cache.prune()
+    completion.requeue_lapsed(service.database, units.c.lease < Clock())
+    upgrades.rescue_stranded(service)
 
 
 def report_alive(database: Database, worker: str, lease_seconds: float) -> None:
@@ -66,38 +64,3 @@ def forget_workers(database: Database) -> None:
     with database.write() as connection:
         connection.execute(delete(workers))
     completion.requeue_lapsed(database, true())
-
-
-def _wake_idle_workers(service: Service) -> None:
-    """A message for each idle worker and sweep, however long the queue and whoever sweeps."""
-    if service.database.scalar(NEXT_STUDY) is None:
-        return
-    busy = select(units.c.worker).where(units.c.state == "running")
-    idle = (
-        workers.c.release == RELEASE,
-        workers.c.lease > Clock(),
-        workers.c.rung < Clock() - service.settings.sweep_seconds,
-        workers.c.name.not_in(busy),
-    )
-    if service.database.scalar(select(exists().where(*idle))):
-        with service.database.write() as connection:
-            woken = connection.execute(update(workers).where(*idle).values(rung=Clock())).rowcount
-        service.bell.ring(woken)
-
-
-def _fail_stranded(database: Database, seconds: float) -> None:
-    """After an upgrade, a study that the old release began would otherwise wait for ever."""
-    alive = workers.c.lease > Clock()
-    stranded = select(studies.c.id, studies.c.release).where(
-        studies.c.turn >= 0,
-        studies.c.release.not_in(select(workers.c.release).where(alive)),
-        exists().where(alive),
-        ~exists().where(units.c.study_id == studies.c.id, units.c.since > Clock() - seconds),
-    )
-    for study in database.rows(stranded):
-        reason = (
-            f"The study was planned by vimstab {study.release}, and no worker of that release is "
-            f"left. POST /v1/studies/{study.id}/rerun runs it afresh."
-        )
-        with database.write() as connection:
-            completion.end(connection, study.id, "failed", reason)

@@ -4,26 +4,24 @@ Whatever changes a unit locks its study's row first, so PostgreSQL meets no dead
 changes a unit only under its own attempt number, so one that has lost its lease changes nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from vimstab.datasets.dataset import Dataset
-from vimstab.forest import tree_seconds
+from vimstab.service.jobs import scheduling
+from vimstab.service.jobs.rounds import Work
 from vimstab.service.release import RELEASE
-from vimstab.service.storage.database import Clock, Database, SqlRow, utc_now
+from vimstab.service.settings import Settings
+from vimstab.service.storage.database import Clock, Database, records, utc_now
+from vimstab.service.storage.rows import StudyRow, UnitRow
 from vimstab.service.storage.tables import studies, units, workers
-from vimstab.studies.pieces import cut_units, new_pieces
-from vimstab.studies.plan import Piece, Plan
+from vimstab.studies.pieces import Span
 
-# Less work than this is not worth sharing between workers.
-_SMALL_SECONDS = 0.1
-# A study with less work than this stays at the front until it is done.
-_QUICK_SECONDS = 2
+_next_study = cache(scheduling.next_study)
 
 
 class LeaseLostError(Exception):
@@ -32,12 +30,12 @@ class LeaseLostError(Exception):
 
 @dataclass(frozen=True)
 class Claim:
-    study: SqlRow
-    unit: SqlRow
+    study: StudyRow
+    unit: UnitRow
 
     @property
-    def pieces(self) -> list[Piece]:
-        return [Piece(*piece) for piece in self.unit.pieces]
+    def spans(self) -> list[Span]:
+        return [Span(*span) for span in self.unit.pieces]
 
     @property
     def still_held(self) -> tuple[ColumnElement[bool], ...]:
@@ -54,87 +52,28 @@ def live_workers(database: Database) -> int:
     return database.scalar(select(func.count()).where(*alive))
 
 
-def cut(
-    dataset: Dataset, plan: Plan, earlier: Plan | None, seconds: float, n_workers: int
-) -> list[dict[str, Any]]:
-    """The units of one round, as rows."""
-    per_tree = cache(lambda params: tree_seconds(dataset, params))
-
-    def cost(pieces: Sequence[Piece]) -> float:
-        return sum(
-            per_tree(plan.group(forest).params) * (stop - start) for forest, start, stop in pieces
-        )
-
-    pieces = new_pieces(plan, earlier)
-    # Never fewer than two, since workers may join later.
-    sharers = 1 if cost(pieces) < _SMALL_SECONDS else max(n_workers, 2)
-    return [
-        {"pieces": unit, "trees": sum(stop - start for _, start, stop in unit), "cost": cost(unit)}
-        for unit in cut_units(dataset, plan, pieces, seconds, sharers)
-    ]
-
-
-def add(connection: Connection, study_id: str, rows: Sequence[dict[str, Any]] = ()) -> None:
-    """Queue a round's units or, given none, the unit that ends the round. Either goes first."""
-    rows = rows or [{"pieces": [], "trees": 0, "cost": 0}]
-    last = connection.scalar(select(func.max(units.c.number)).where(units.c.study_id == study_id))
-    connection.execute(
-        insert(units).values(study_id=study_id, state="waiting", since=Clock()),
-        [{**row, "number": number} for number, row in enumerate(rows, (last or 0) + 1)],
-    )
-    connection.execute(
-        update(studies)
-        .where(studies.c.id == study_id)
-        .values(
-            turn=0,
-            planned_trees=studies.c.planned_trees + sum(row["trees"] for row in rows),
-            planned_cost=studies.c.planned_cost + sum(row["cost"] for row in rows),
-        )
-    )
-
-
-_WAITING = units.c.study_id == studies.c.id, units.c.state == "waiting"
-NEXT_STUDY = (
-    select(studies.c.id)
-    .where(studies.c.turn >= 0, studies.c.release == RELEASE, exists().where(*_WAITING))
-    .order_by(studies.c.turn, studies.c.id)
-    .limit(1)
-)
-
-
-def claim(database: Database, worker: str, lease_seconds: float) -> Claim | None:
-    """The next unit of the study whose turn it is.
-
-    A study's next turn comes as long after now as this unit will take. So studies share the
-    workers by time, after a first turn that comes at once.
-    """
-    while study_id := database.scalar(NEXT_STUDY):
-        this_study = studies.c.id == study_id
-        waiting = units.c.study_id == study_id, units.c.state == "waiting"
-        first = select(func.min(units.c.number)).where(*waiting).correlate(None).scalar_subquery()
+def claim(database: Database, worker: str, settings: Settings) -> Claim | None:
+    """The next unit of the study whose turn it is."""
+    while study_id := database.scalar(_next_study(settings.unit_seconds)):
+        this_study, its_units = studies.c.id == study_id, units.c.study_id == study_id
+        waiting = select(units).where(its_units, units.c.state == "waiting")
         with database.write() as connection:
             lock(connection, study_id)
-            unit = connection.execute(
-                update(units)
-                .where(units.c.study_id == study_id, units.c.number == first)
-                .values(
-                    state="running",
-                    since=Clock(),
-                    lease=Clock() + lease_seconds,
-                    attempt=units.c.attempt + 1,
-                    worker=worker,
+            for unit in records(connection, UnitRow, waiting.order_by(units.c.number).limit(1)):
+                unit = unit._replace(state="running", attempt=unit.attempt + 1, worker=worker)
+                connection.execute(
+                    update(units)
+                    .where(its_units, units.c.number == unit.number)
+                    .values(state=unit.state, attempt=unit.attempt, worker=worker)
+                    .values(since=Clock(), lease=Clock() + settings.lease_seconds)
                 )
-                .returning(units)
-            ).first()
-            if unit is not None:
-                starting = update(studies).values(
-                    status="running",
-                    turn=case(
-                        (studies.c.planned_cost < _QUICK_SECONDS, 0), else_=Clock() + unit.cost
-                    ),
-                    started_at=func.coalesce(studies.c.started_at, utc_now()),
+                connection.execute(
+                    update(studies)
+                    .where(this_study)
+                    .values(status="running", turn=scheduling.next_turn(unit.cost))
+                    .values(started_at=func.coalesce(studies.c.started_at, utc_now()))
                 )
-                study = connection.execute(starting.where(this_study).returning(studies)).one()
+                [study] = records(connection, StudyRow, select(studies).where(this_study))
                 return Claim(study, unit)
     return None
 
@@ -160,21 +99,9 @@ def renew(database: Database, claim: Claim, lease_seconds: float) -> None:
 
 @contextmanager
 def completing(
-    database: Database, claim: Claim, seconds: float, cpu_seconds: float
+    database: Database, claim: Claim, seconds: float, cpu_seconds: float, done: Work | None = None
 ) -> Iterator[Connection]:
     """The transaction in which a unit's outcome is stored, once and only once."""
-    times = {"seconds": seconds, "cpu_seconds": cpu_seconds}
-    with holding(database, claim, state="done", since=Clock(), lease=None, **times) as connection:
+    facts = {"seconds": seconds, "cpu_seconds": cpu_seconds} | (done._asdict() if done else {})
+    with holding(database, claim, state="done", since=Clock(), lease=None, **facts) as connection:
         yield connection
-
-
-def count_grown(connection: Connection, claim: Claim, seconds: float) -> None:
-    """Add a finished unit to its study's progress. After the last one the round can end."""
-    growing = update(studies).values(
-        grown_trees=studies.c.grown_trees + claim.unit.trees,
-        done_cost=studies.c.done_cost + claim.unit.cost,
-        busy_seconds=studies.c.busy_seconds + seconds,
-    )
-    left = studies.c.planned_trees - studies.c.grown_trees
-    if not connection.scalar(growing.where(studies.c.id == claim.study.id).returning(left)):
-        add(connection, claim.study.id)

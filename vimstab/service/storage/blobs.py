@@ -12,23 +12,19 @@ from sqlalchemy import Connection, delete, insert, select, update
 from vimstab.service.storage.database import Clock, Database, new_id
 from vimstab.service.storage.tables import blobs, chunks
 
-_CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 4 << 20
 _ADOPTION_SECONDS = 3600
 
 
-def reserve(database: Database, number: int) -> list[str]:
-    blob_ids = [new_id() for _ in range(number)]
-    with database.write() as connection:
-        connection.execute(
-            insert(blobs).values(expires=Clock() + _ADOPTION_SECONDS),
-            [{"id": blob_id} for blob_id in blob_ids],
-        )
-    return blob_ids
+def reserve(connection: Connection, lab: str, sizes: Sequence[int]) -> list[str]:
+    rows = [{"id": new_id(), "bytes": size} for size in sizes]
+    connection.execute(insert(blobs).values(lab=lab, expires=Clock() + _ADOPTION_SECONDS), rows)
+    return [str(row["id"]) for row in rows]
 
 
 def fill(database: Database, blob_id: str, path: Path) -> None:
     with path.open("rb") as file:
-        for position, data in enumerate(iter(lambda: file.read(_CHUNK_BYTES), b"")):
+        for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
             with database.write() as connection:
                 connection.execute(
                     insert(chunks), {"blob_id": blob_id, "position": position, "data": data}

@@ -1,4 +1,4 @@
-"""Labs and their API keys. A key is 256 random bits, so one SHA-256 is hash enough."""
+"""Labs, API keys and sessions. A secret is 256 random bits, so one SHA-256 is hash enough."""
 
 import base64
 import hashlib
@@ -6,13 +6,17 @@ import re
 import secrets
 from typing import NamedTuple
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from vimstab.errors import InputError
 from vimstab.service.errors import NotFoundError
-from vimstab.service.storage.database import Database, SqlRow, utc_now
-from vimstab.service.storage.tables import keys, labs
+from vimstab.service.storage.database import Clock, Database, utc_now
+from vimstab.service.storage.rows import KeyRow
+from vimstab.service.storage.space import keep_spare_room
+from vimstab.service.storage.tables import keys, labs, sessions
 
+SESSION_SECONDS = 7 * 86400
+_MOST_SESSIONS = 1000
 _PREFIX = "vst_"
 
 
@@ -41,13 +45,42 @@ def create(database: Database, lab: str, read_only: bool = False) -> str:
 
 
 def identify(database: Database, key: str) -> Caller | None:
-    valid = keys.c.sha256 == _hash(key), keys.c.revoked_at.is_(None)
+    return _caller(database, keys.c.sha256 == _hash(key))
+
+
+def open_session(database: Database, key_id: str) -> str:
+    """A token to stand for the key. A cookie goes to every port of a host, so it holds no key."""
+    token = secrets.token_hex(32)
+    session = {"sha256": _hash(token), "key_id": key_id, "expires": Clock() + SESSION_SECONDS}
+    newest = select(sessions.c.sha256).where(sessions.c.key_id == key_id)
+    newest = newest.order_by(sessions.c.expires.desc()).limit(_MOST_SESSIONS).correlate(None)
+    surplus = (sessions.c.key_id == key_id) & sessions.c.sha256.not_in(newest)
+    # Whoever comes to make room on a full disk must be able to sign in.
+    keep_spare_room(database)
+    with database.write() as connection:
+        connection.execute(insert(sessions).values(session))
+        connection.execute(delete(sessions).where(surplus | (sessions.c.expires < Clock())))
+    return token
+
+
+def identify_session(database: Database, token: str) -> Caller | None:
+    valid = sessions.c.sha256 == _hash(token), sessions.c.expires > Clock()
+    return _caller(database, keys.c.id.in_(select(sessions.c.key_id).where(*valid)))
+
+
+def close_session(database: Database, token: str) -> None:
+    with database.write() as connection:
+        connection.execute(delete(sessions).where(sessions.c.sha256 == _hash(token)))
+
+
+def _caller(database: Database, which: ColumnElement[bool]) -> Caller | None:
+    valid = which, keys.c.revoked_at.is_(None)
     row = database.first(select(keys.c.lab, keys.c.id, keys.c.read_only).where(*valid))
     return None if row is None else Caller(*row)
 
 
-def all_keys(database: Database) -> list[SqlRow]:
-    return database.rows(select(keys).order_by(keys.c.lab, keys.c.created_at))
+def all_keys(database: Database) -> list[KeyRow]:
+    return database.records(KeyRow, select(keys).order_by(keys.c.lab, keys.c.created_at))
 
 
 def revoke(database: Database, key_or_id: str) -> str:

@@ -8,21 +8,23 @@ from typing import Any
 
 import polars as pl
 from pydantic_core import from_json
-from sqlalchemy import Column, Connection, insert, select
+from sqlalchemy import Column, Connection, insert, select, update
 
+from vimstab.errors import Notice
 from vimstab.forest import Scores
-from vimstab.report.provenance import Provenance, versions
-from vimstab.report.study import FinishedStudy, Json, ScoreBlock, SourceFile
+from vimstab.report.provenance import Provenance, UnitRun, versions
+from vimstab.report.study import FinishedStudy, ScoreBlock, SourceFile
 from vimstab.service.context import Service
 from vimstab.service.errors import ConflictError, NotFoundError, NotReadyError
-from vimstab.service.storage import blobs, datasets, sums
+from vimstab.service.storage import blobs, datasets, study_files, sums
 from vimstab.service.storage.database import Database, SqlRow
-from vimstab.service.storage.tables import results, units
+from vimstab.service.storage.rows import Json, StudyRow
+from vimstab.service.storage.tables import results, studies, units
 from vimstab.studies.digest import digest
 from vimstab.studies.result import Summary
-from vimstab.studies.stored import Documents
+from vimstab.studies.stored import FORMAT, Documents
 
-_FORMAT = 1
+_DELETED = "The study has been deleted."
 
 
 @dataclass(frozen=True)
@@ -30,75 +32,105 @@ class Packed:
     """A summary made ready outside the transaction that stores it."""
 
     row: Json
+    #: The tables, as Parquet.
+    files: dict[str, bytes]
     digest: str
     #: The most trees of each forest that a kept block of scores needs.
     kept: dict[int, int]
 
+    @property
+    def n_bytes(self) -> int:
+        return len(self.row["document"]) + sum(map(len, self.files.values()))
 
-def pack(summary: Summary) -> Packed:
+
+def pack(summary: Summary, read_with: Sequence[Notice] = ()) -> Packed:
+    """The file's warnings join the result but not its digest, which depends on the data alone."""
     blocks = [
         (kept.position, kept.scores.n_trees, kept.forest.setting, kept.forest.run)
         for kept in summary.scores
     ]
+    result = summary.result
+    if read_with:
+        warnings = list(dict.fromkeys([*read_with, *result.warnings]))
+        result = result.model_copy(update={"warnings": warnings})
     row = {
-        "format": _FORMAT,
+        "format": FORMAT,
         "versions": versions(),
         "blocks": blocks,
-        "document": summary.result.model_dump_json(),
-        "features": _parquet(summary.features),
-        "pairs": _parquet(summary.pairs),
+        "document": result.model_dump_json(),
+        "features": b"",
+        "pairs": b"",
     }
-    return Packed(row, digest(summary), dict(sorted(block[:2] for block in blocks)))
+    files = {"features": _parquet(summary.features), "pairs": _parquet(summary.pairs)}
+    return Packed(row, files, digest(summary), dict(sorted(block[:2] for block in blocks)))
 
 
 def store(connection: Connection, study_id: str, packed: Packed) -> None:
+    """Whatever the study needed only while it ran is deleted."""
+    n_bytes = packed.n_bytes + sums.trim(connection, study_id, packed.kept)
+    study_files.replace(connection, study_id, packed.files)
     connection.execute(insert(results), {"study_id": study_id, **packed.row})
+    connection.execute(update(studies).where(studies.c.id == study_id).values(bytes=n_bytes))
 
 
-def document(database: Database, study: SqlRow) -> str:
+def document(database: Database, study: StudyRow) -> str:
     return _fetch(database, study, results.c.document).document
 
 
-def features(database: Database, study: SqlRow) -> pl.LazyFrame:
-    return pl.scan_parquet(io.BytesIO(_fetch(database, study, results.c.features).features))
+def features(database: Database, study: StudyRow) -> pl.LazyFrame:
+    return pl.scan_parquet(_table(database, study, "features"))
 
 
-def provenance(database: Database, study: SqlRow) -> Json:
+def provenance(database: Database, study: StudyRow) -> Provenance:
     made_with = _fetch(database, study, results.c.versions).versions
-    shown = "number", "worker", "attempt", "trees", "seconds", "cpu_seconds"
-    ran = database.rows(
-        select(*units.c[shown]).where(units.c.study_id == study.id).order_by(units.c.number)
-    )
-    dataset = study.dataset_id and datasets.get(database, study.lab, study.dataset_id)
-    return {
-        "study_id": study.id,
-        "dataset": dataset and datasets.describe(dataset),
-        "spec": study.spec,
-        "seed": study.spec.get("seed"),
-        "versions": made_with,
-        "created_at": study.created_at.isoformat(),
-        "started_at": study.started_at.isoformat(),
-        "finished_at": study.finished_at.isoformat(),
-        "cpu_seconds": sum(unit.cpu_seconds for unit in ran),
-        "digest": study.digest,
-        "units": [unit._asdict() for unit in ran],
+    shown = select(*units.c[tuple(UnitRun.model_fields)]).where(units.c.study_id == study.id)
+    ran = database.records(UnitRun, shown.order_by(units.c.number))
+    inputs = {"dataset": study.dataset_id, "second_dataset": study.second_dataset_id}
+    described = {
+        role: datasets.describe(datasets.get(database, study.lab, dataset_id))
+        for role, dataset_id in inputs.items()
+        if dataset_id
     }
+    return Provenance.model_validate(
+        {
+            "study_id": study.id,
+            "dataset": None,
+            **described,
+            "spec": study.spec,
+            "seed": study.spec.get("seed"),
+            "versions": made_with,
+            "created_at": study.created_at,
+            "started_at": study.started_at,
+            "finished_at": study.finished_at,
+            "cpu_seconds": sum(unit.cpu_seconds for unit in ran),
+            "digest": study.digest,
+            "units": ran,
+        }
+    )
 
 
-def finished_study(service: Service, study: SqlRow) -> FinishedStudy:
-    database = service.database
-    stored = _fetch(database, study, *results.c)
-    origin = provenance(database, study)
-    files = datasets.get(database, study.lab, study.dataset_id).files if study.dataset_id else []
+def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
+    database, first, second = service.database, study.dataset_id, study.second_dataset_id
+    stored = _fetch(database, study, results.c.format, results.c.document, results.c.blocks)
+    files = datasets.get(database, study.lab, first).files if first else []
     return FinishedStudy(
         documents=Documents(study.spec, from_json(stored.document), stored.format),
-        provenance=Provenance.model_validate(origin),
-        features=pl.read_parquet(stored.features),
-        pairs=pl.read_parquet(stored.pairs),
-        load_dataset=study.dataset_id and partial(service.cache.load, study.dataset_id),
+        provenance=provenance(database, study),
+        features=pl.read_parquet(_table(database, study, "features")),
+        pairs=pl.read_parquet(_table(database, study, "pairs")),
+        load_dataset=partial(service.cache.load, first) if first else None,
+        load_second=partial(service.cache.load, second) if second else None,
         score_blocks=partial(_score_blocks, database, study.id, stored.blocks),
         files=[SourceFile(f["name"], partial(blobs.read, database, f["blob"])) for f in files],
     )
+
+
+def _table(database: Database, study: StudyRow, name: str) -> io.BytesIO:
+    version, in_row = _fetch(database, study, results.c.format, results.c[name])
+    content = in_row if version == 1 else study_files.read(database, study.id, name)
+    if not content:
+        raise NotFoundError(_DELETED)
+    return io.BytesIO(content)
 
 
 def _score_blocks(database: Database, study_id: str, blocks: Sequence[Any]) -> Iterator[ScoreBlock]:
@@ -108,8 +140,8 @@ def _score_blocks(database: Database, study_id: str, blocks: Sequence[Any]) -> I
         )
 
 
-def _fetch(database: Database, study: SqlRow, *columns: Column[Any]) -> SqlRow:
-    if study.turn is not None:
+def _fetch(database: Database, study: StudyRow, *columns: Column[Any]) -> SqlRow:
+    if not study.done:
         raise NotReadyError(
             f"The study is still {study.status}. GET /v1/studies/{study.id}?wait=60 waits for it."
         )
@@ -118,7 +150,7 @@ def _fetch(database: Database, study: SqlRow, *columns: Column[Any]) -> SqlRow:
         raise ConflictError(f"There is no result, since the study {ending}")
     row = database.first(select(*columns).where(results.c.study_id == study.id))
     if row is None:
-        raise NotFoundError("The study has been deleted.")
+        raise NotFoundError(_DELETED)
     return row
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import zstandard
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from vimstab.forest import Sums, merge
 from vimstab.service.storage.database import Database
 from vimstab.service.storage.tables import sums
+from vimstab.studies.pieces import next_read_off
 from vimstab.studies.plan import Piece, Plan
 
 
@@ -22,7 +23,7 @@ class Packed(NamedTuple):
 
 def pack(plan: Plan, piece: Piece, grown: Sums) -> Packed:
     sizes = plan.group(piece.forest).read_at
-    read_at = next(size for size in sizes if size >= piece.stop)
+    read_at = next_read_off(plan, piece)
     whole = piece.stop == read_at and piece.start in (0, *sizes)
     return Packed(piece.forest, read_at, _compress(grown), whole)
 
@@ -58,16 +59,24 @@ def first_trees(database: Database, study_id: str, forest: int, n_trees: int) ->
     return merge([_decompress(row.data) for row in rows])
 
 
-def trim(connection: Connection, study_id: str, plan: Plan, kept: Mapping[int, int]) -> None:
-    """Delete each forest's trees beyond the number that `kept` gives for it."""
-    spare = [
-        {"position": position, "size": kept.get(position, 0)}
-        for position, group in plan
-        if kept.get(position, 0) < group.ntree
-    ]
+def drop_from(connection: Connection, study_id: str, position: int) -> None:
+    connection.execute(delete(sums).where(sums.c.study_id == study_id, sums.c.forest >= position))
+
+
+def trim(connection: Connection, study_id: str, kept: Mapping[int, int]) -> int:
+    """Delete each forest's trees beyond the number in `kept`, and count the bytes that stay."""
+    of_study = sums.c.study_id == study_id
+    listing = select(sums.c.forest, sums.c.read_at, func.length(sums.c.data)).where(of_study)
+    spare, n_bytes = [], 0
+    for forest, read_at, size in connection.execute(listing).all():
+        if read_at > kept.get(forest, 0):
+            spare.append({"position": forest, "size": read_at})
+        else:
+            n_bytes += size
     if spare:
-        beyond = sums.c.forest == bindparam("position"), sums.c.read_at > bindparam("size")
-        connection.execute(delete(sums).where(sums.c.study_id == study_id, *beyond), spare)
+        each = sums.c.forest == bindparam("position"), sums.c.read_at == bindparam("size")
+        connection.execute(delete(sums).where(of_study, *each), spare)
+    return n_bytes
 
 
 def _compress(part: Sums) -> bytes:

@@ -70,12 +70,24 @@ keys = Table(
 
 # Here and below, a Double that names a moment is seconds on the database's clock, which every
 # machine shares.
+sessions = Table(
+    "sessions",
+    metadata,
+    # Of the token in a browser's cookie.
+    Column("sha256", Text, primary_key=True),
+    _required("key_id", Text, ForeignKey("keys.id")),
+    _required("expires", Double),
+)
+
 blobs = Table(
     "blobs",
     metadata,
     Column("id", Text, primary_key=True),
     # Null once a dataset owns the blob.
     Column("expires", Double, index=True),
+    # Whose quota it counts against, and by how much.
+    Column("lab", Text, index=True),
+    _required("bytes", BigInteger, server_default="0"),
 )
 
 chunks = Table(
@@ -95,7 +107,7 @@ datasets = Table(
     Column("external_id", Text),
     _required("created_at", UtcTime),
     _required("description", JSON),
-    # Name, size, SHA-256 and blob of the data file, then of the sample sheet.
+    # A `rows.StoredFile` for the data file, then for each file that came with it.
     _required("files", JSON),
     _required("encoded_blob", Text),
     _required("encoded_sha256", Text, index=True),
@@ -110,6 +122,7 @@ studies = Table(
     _required("lab", Text, ForeignKey("labs.name")),
     # Null for an analysis of other studies.
     Column("dataset_id", Text, ForeignKey("datasets.id"), index=True),
+    Column("second_dataset_id", Text, ForeignKey("datasets.id"), index=True),
     _required("kind", Text),
     _required("spec", JSON),
     Column("external_id", Text),
@@ -124,7 +137,7 @@ studies = Table(
     _required("release", Text),
     _required("status", Text),
     Column("error", Text),
-    # Workers serve the lowest turn first. Null once the study is done.
+    # Of a lab's studies, workers serve the lowest turn first. Null once the study is done.
     Column("turn", Double, index=True),
     Column("round_state", JSON(none_as_null=True)),
     _required("most_trees", BigInteger, default=0),
@@ -134,6 +147,10 @@ studies = Table(
     _required("planned_cost", Double, default=0),
     _required("done_cost", Double, default=0),
     _required("busy_seconds", Double, default=0),
+    # The progress at the last round's end, which a new round's plan must not take back.
+    _required("least_progress", Double, server_default="0"),
+    # Against the lab's quota: an estimate until the study ends.
+    _required("bytes", BigInteger, server_default="0"),
     _required("created_at", UtcTime),
     Column("started_at", UtcTime),
     Column("finished_at", UtcTime),
@@ -148,7 +165,7 @@ units = Table(
     metadata,
     _study_id(primary_key=True),
     Column("number", Integer, primary_key=True),
-    # [forest, start, stop] for each piece. The unit that ends a round has none.
+    # Each a `studies.pieces.Span`. The unit that ends a round has none.
     _required("pieces", JSON),
     _required("trees", BigInteger),
     _required("cost", Double),
@@ -187,9 +204,18 @@ results = Table(
     _required("blocks", JSON),
     # JSON, kept as the text that callers get.
     _required("document", Text),
-    # Parquet.
+    # Parquet in format 1. Later formats leave these empty, and use `study_chunks`.
     _required("features", LargeBinary),
     _required("pairs", LargeBinary),
+)
+
+study_chunks = Table(
+    "study_chunks",
+    metadata,
+    _study_id(primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("data", LargeBinary),
 )
 
 deliveries = Table(
@@ -211,6 +237,4 @@ workers = Table(
     Column("name", Text, primary_key=True),
     _required("release", Text),
     _required("lease", Double),
-    # When a sweep last sent a message on this worker's account.
-    _required("rung", Double, default=0),
 )
