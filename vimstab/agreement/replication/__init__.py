@@ -1,0 +1,1 @@
+"""The overlap of two independent cohorts' top lists, forecast from disjoint parts of one."""
