@@ -23,8 +23,12 @@ import psutil
 
 from benchmarks.tables import snps
 from tests.service.stack import Stack, serve
+from vimstab.datasets import store
 from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.service.context import Service
+from vimstab.service.settings import Settings
 from vimstab.service.storage import datasets
+from vimstab.service.storage.sources import NewDataset, Source
 
 TUMOURS = Path(__file__).parents[1] / "examples" / "tumours.csv"
 
@@ -58,8 +62,12 @@ def baseline(path: Path, server: Stack) -> tuple[float, float]:
     read = time.perf_counter()
     dataset = dataset_from_arrays(frame.drop("class"), frame["class"])
     with TemporaryDirectory() as folder, path.open("rb") as file:
-        source = datasets.Source.write("file", Path(folder), iter(partial(file.read, 1 << 20), b""))
-        datasets.add(server.database, "default", dataset, [source], {}, "baseline", None)
+        source = Source.write("file", Path(folder), iter(partial(file.read, 1 << 20), b""))
+        encoded = Source.write("encoded", Path(folder), store.serialise(dataset))
+        service = Service(Settings(data_dir=server.data_dir))
+        datasets.add(
+            service, "default", NewDataset({}, {"file": source}, encoded), "baseline", None
+        )
     return read - started, time.perf_counter() - read
 
 

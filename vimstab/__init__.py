@@ -7,15 +7,17 @@ from vimstab.errors import InputError
 
 if TYPE_CHECKING:
     from vimstab.agreement.indices import stability
+    from vimstab.data_file import read
     from vimstab.library import importance, run_study
     from vimstab.selector import StableImportanceSelector
 
-__all__ = ["InputError", "StableImportanceSelector", "importance", "run_study", "stability"]
+__all__ = ["InputError", "StableImportanceSelector", "importance", "read", "run_study", "stability"]
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `vimstab --help` does not wait for Numba.
 _HOMES = {
     "importance": "vimstab.library",
+    "read": "vimstab.data_file",
     "run_study": "vimstab.library",
     "stability": "vimstab.agreement.indices",
     "StableImportanceSelector": "vimstab.selector",

@@ -1,8 +1,7 @@
 """The Python interface: one forest's scores, or a whole study, from arrays or data frames."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
+from vimstab.data_file import Data
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.outcome import Task
@@ -45,23 +45,29 @@ class Importance:
     mda_scaled: np.ndarray
     mdg: np.ndarray
     mda_per_use: np.ndarray
+    #: None unless the label names classes.
+    mda_balanced: np.ndarray | None
     mda_conditional: np.ndarray | None
     air: np.ndarray | None
-    #: Empty for regression, as are the two arrays after it.
+    #: Empty for regression and survival, as are the two arrays after it.
     classes: tuple[str, ...]
     #: A row for each class.
     mda_by_class: np.ndarray
     #: Out-of-bag counts, by true class and then by predicted class.
     confusion: np.ndarray
-    #: The share misclassified, or the mean squared error.
+    #: The share misclassified, the mean squared error, or 1 less the concordance.
     oob_error: float
+    #: Harrell's C, out of bag. None unless the label is a follow-up time.
+    concordance: float | None
+    #: Out of bag, for each sample: the classes' shares of the votes, a mean, or a risk.
+    predictions: np.ndarray
     n_filled: int
     seed: int
 
 
 def importance(
     X: Any,
-    y: Any,
+    y: Any = None,
     ntree: int = 500,
     mtry: int | str = "def",
     seed: int | None = None,
@@ -71,6 +77,8 @@ def importance(
     replace: bool = True,
     balance: bool = False,
     measures: Iterable[Measure] = (),
+    event: Any = None,
+    event_values: Iterable[Any] | None = None,
     groups: Any = None,
     task: Task | None = None,
     categorical: Iterable[str | int] | None = None,
@@ -83,9 +91,17 @@ def importance(
     ntree = _whole_number("ntree", ntree, 1, MAX_TREES)
     seed = new_seed() if seed is None else _whole_number("seed", seed, 0, 2**53 - 1)
     outputs: set[Output] = {"mda", "oob", "mda_by_class", *_known(measures)}
-    dataset = dataset_from_arrays(
-        X, y, task=task, groups=groups, categorical=categorical, label_case=label_case
+    dataset, _ = _dataset(
+        X,
+        y,
+        event=event,
+        event_values=event_values,
+        groups=groups,
+        task=task,
+        categorical=categorical,
+        label_case=label_case,
     )
+    outputs.update(["mda_balanced"] if dataset.classes else [])
     params = resolve_params(dataset, mtry, nodesize, replace, balance, outputs)
     sums, n_filled = _grow(dataset, params, Streams.derive(seed, 1), ntree, _threads(n_jobs))
     scores, order = Scores(sums), np.argsort(dataset.source_positions)
@@ -95,6 +111,7 @@ def importance(
         mda_scaled=scores.measure("mda_scaled")[order],
         mdg=scores.measure("mdg")[order],
         mda_per_use=scores.measure("mda_per_use")[order],
+        mda_balanced=scores.measure("mda_balanced")[order] if dataset.classes else None,
         mda_conditional=(
             scores.measure("mda_conditional")[order] if "mda_conditional" in outputs else None
         ),
@@ -103,6 +120,8 @@ def importance(
         mda_by_class=scores.mda_by_class[:, order],
         confusion=scores.confusion,
         oob_error=scores.oob_error,
+        concordance=scores.concordance if dataset.outcome.task == "survival" else None,
+        predictions=scores.predictions,
         n_filled=n_filled,
         seed=seed,
     )
@@ -112,21 +131,15 @@ def _grow(
     dataset: Dataset, params: ForestParams, streams: Streams, ntree: int, threads: int
 ) -> tuple[Sums, int]:
     training = prepare(dataset)
-    interrupted = False
+    if threads == 1:  # which spares a quarter of a second of imports
+        return grow(training, params, streams, 0, ntree), training.n_filled
+    from vimstab.studies.runner import in_threads
 
-    def stop_if_interrupted(_: int) -> None:
-        if interrupted:
-            raise KeyboardInterrupt
-
-    def grow_part(trees: tuple[int, int]) -> Sums:
-        return grow(training, params, streams, *trees, stop_if_interrupted)
+    def grow_part(trees: tuple[int, int], on_trees: Callable[[int], None]) -> Sums:
+        return grow(training, params, streams, *trees, on_trees)
 
     parts = pairwise(sorted({ntree * part // threads for part in range(threads + 1)}))
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            return merge(pool.map(grow_part, parts)), training.n_filled
-        finally:
-            interrupted = True
+    return merge(in_threads(grow_part, parts, threads)), training.n_filled
 
 
 class Study(Mapping[str, Any]):
@@ -163,24 +176,63 @@ class Study(Mapping[str, Any]):
 
 def run_study(
     X: Any,
-    y: Any,
-    spec: Mapping[str, Any],
+    y: Any = None,
+    spec: Mapping[str, Any] | None = None,
     n_jobs: int = 1,
     *,
+    event: Any = None,
+    event_values: Iterable[Any] | None = None,
     groups: Any = None,
+    covariates: Any = None,
+    validation: Any = None,
     task: Task | None = None,
     categorical: Iterable[str | int] | None = None,
+    keep: Iterable[str | int] | None = None,
     label_case: str | None = None,
 ) -> Study:
-    """Run a study spec in this process, with the same numbers as the service gives."""
+    """Run a study spec in this process, with the same numbers as the service gives.
+
+    `validation` is a second cohort: `(X, y)`, `(X, y, event)`, or what `read` returns.
+    """
     from vimstab.in_process import run_locally
     from vimstab.studies.kinds import parse_spec
 
-    parsed = parse_spec(dict(spec))
-    dataset = dataset_from_arrays(
-        X, y, task=task, groups=groups, categorical=categorical, label_case=label_case
+    if isinstance(X, Data) and isinstance(y, Mapping) and spec is None:
+        y, spec = None, y
+    parsed = parse_spec(
+        {"kind": "audit" if validation is None else "validation"} if spec is None else dict(spec)
     )
-    return Study(run_locally(dataset, parsed, _threads(n_jobs)))
+    alike = {"event_values": event_values, "categorical": categorical, "label_case": label_case}
+    dataset, origin = _dataset(
+        X, y, event=event, groups=groups, covariates=covariates, task=task, keep=keep, **alike
+    )
+    second, second_origin = None, None
+    if isinstance(validation, Data):
+        second, second_origin = validation.dataset, validation.origin
+    elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
+        other_X, other_y, other_event = (*validation, None)[:3]
+        second, _ = _dataset(
+            other_X, other_y, event=other_event, task=dataset.outcome.task, **alike
+        )
+    elif validation is not None:
+        raise InputError("`validation` must be (X, y), (X, y, event) or what `read` returns.")
+    threads = _threads(n_jobs)
+    return Study(run_locally(dataset, parsed, threads, None, origin, second, second_origin))
+
+
+def _dataset(X: Any, y: Any, **keywords: Any) -> tuple[Dataset, dict[str, Any] | None]:
+    """With where it came from, if that was a file."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if not isinstance(X, Data):
+        if y is None:
+            raise InputError("`y` is needed, unless X is what `vimstab.read` returns.")
+        return dataset_from_arrays(X, y, **given), None
+    if y is not None or given:
+        raise InputError(
+            f"`{next(iter(given), 'y')}` does not apply to a file that has been read. Name the "
+            "label and any other column in `vimstab.read`, and pass the rest by keyword."
+        )
+    return X.dataset, X.origin
 
 
 def _whole_number(name: str, value: Any, least: int, most: int) -> int:

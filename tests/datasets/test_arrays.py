@@ -27,12 +27,14 @@ def stored(dataset):
 @pytest.mark.parametrize(
     "frame", [pd.DataFrame(COLUMNS), pd.DataFrame(COLUMNS).convert_dtypes(), pl.DataFrame(COLUMNS)]
 )
-@pytest.mark.parametrize("y", [CLASSES, [2, 10] * (N // 2), FEATURES["ratio"]])
+@pytest.mark.parametrize("y", [CLASSES, [2, 10] * (N // 2), FEATURES["ratio"][::-1]])
 def test_a_frame_gives_the_same_dataset_as_its_upload(read, frame, y):
     subjects = [f"m{n // 2}" for n in range(N, 0, -1)]
     table = without(rows(**EXTRA, **{"class": y, "mouse": subjects}), "id")
     upload = read(table, group="mouse", categorical="dose").dataset
-    dataset = dataset_from_arrays(frame, y, groups=subjects, categorical=["dose"])
+    dataset = dataset_from_arrays(
+        frame, y, groups=pd.Series(subjects, name="mouse"), categorical=["dose"]
+    )
     assert stored(dataset) == stored(upload)
 
 

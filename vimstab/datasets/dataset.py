@@ -1,7 +1,7 @@
 """A dataset in the one form that everything downstream takes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -57,6 +57,24 @@ class Dataset:
     def class_counts(self) -> dict[str, int]:
         counts = np.bincount(self.y).tolist() if self.classes else []
         return dict(zip(self.classes, counts, strict=True))
+
+    def without(self, names: Iterable[str]) -> "Dataset":
+        """The others keep their `source_positions`."""
+        unwanted = set(names)
+        if not unwanted:
+            return self
+        kept = [at for at, name in enumerate(self.features) if name not in unwanted]
+        places = {old: new for new, old in enumerate(kept)}
+        return replace(
+            self,
+            features=tuple(self.features[at] for at in kept),
+            columns=self.columns.take(np.array(kept, np.int64)),
+            levels={places[at]: own for at, own in self.levels.items() if at in places},
+            source_positions=self.source_positions[kept],
+            display_names={
+                places[at]: own for at, own in self.display_names.items() if at in places
+            },
+        )
 
 
 def build_dataset(

@@ -26,6 +26,9 @@ class Labels(NamedTuple):
     classes: tuple[str, ...]
     #: Each spelling that was merged into another.
     merged: dict[str, str]
+    #: In survival: whether each time ended in the event, and the statuses that said so.
+    events: np.ndarray | None = None
+    event_values: tuple[str, ...] = ()
 
 
 def labels_from_numbers(numbers: np.ndarray, task: Task | None) -> Labels:
@@ -58,7 +61,8 @@ def labels_from_texts(
         raise InputError(
             f"The label {quoted(texts[int(is_text.argmax())])} is not a number, as regression "
             "needs. List it in `missing_values` to leave such samples out, or set `task` to "
-            "classification."
+            "classification.",
+            "missing_values",
         )
     spelt = [
         text if number != number else number_text(number)
@@ -105,7 +109,8 @@ def _merge_spellings(counts: Counter[str], label_case: str | None) -> dict[str, 
         if others and label_case is None and _CASE_MAY_MATTER.fullmatch(key):
             raise InputError(
                 f"The labels {listed([usual, *others])} differ only in letter case, which may "
-                "carry meaning. Set `label_case` to merge (one class) or keep (separate classes)."
+                "carry meaning. Set `label_case` to merge (one class) or keep (separate classes).",
+                "label_case",
             )
         merged |= dict.fromkeys(others, usual)
     return merged

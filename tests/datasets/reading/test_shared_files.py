@@ -45,7 +45,10 @@ def test_a_biocrates_export_loses_only_its_unlabelled_rows(shared):
     assert (dataset.n_features, dataset.levels) == (862, {})
     assert list(dataset.class_counts.values()) == [18] * 4
     assert cells(dataset)["C0"][:3] == [203, 86.8, 246]
-    assert reading["n_unlabelled"] + reading["n_skipped_rows"] == 10
+    assert (
+        sum(entry["count"] for entry in reading["left_out_samples"]) + reading["n_skipped_rows"]
+        == 10
+    )
 
 
 def test_a_plink_file_is_read_and_refused_only_for_its_single_class(shared, tmp_path):

@@ -1,35 +1,74 @@
 """The data file and its sample sheet, each laid out as a table."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from vimstab.datasets.reading.formats.cls import add_cls_labels
+from vimstab.datasets.reading.columns.roles import Roles
+from vimstab.datasets.reading.formats.cls import FORMAT as CLS
+from vimstab.datasets.reading.formats.cls import add_cls_labels, read_cls
 from vimstab.datasets.reading.formats.format import Source
 from vimstab.datasets.reading.formats.registry import format_of
-from vimstab.datasets.reading.formats.unpacking import unpacked
+from vimstab.datasets.reading.formats.unpacking import Unpacked, unpacked
 from vimstab.datasets.reading.layout.choosing import table_by_count, table_by_label
 from vimstab.datasets.reading.layout.head import Head
 from vimstab.datasets.reading.layout.label_search import find_label
+from vimstab.datasets.reading.names import matching
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.raw_table import RawTable
 from vimstab.datasets.reading.record import FileFacts
-from vimstab.datasets.reading.sample_sheet.joining import as_sheet, table_by_identifiers
+from vimstab.datasets.reading.sample_sheet.joining import as_sheet, join, table_by_identifiers
 from vimstab.datasets.reading.sample_sheet.sample_ids import Sheet
 from vimstab.datasets.reading.table import Table
-from vimstab.errors import InputError
+from vimstab.errors import InputError, Notice
 
 
-def load_table(
-    file: Path,
-    options: ReadOptions,
-    limits: ReadLimits,
-    sheet: Sheet | None,
-    cls: list[str] | None,
-) -> Table:
-    with unpacked(file, limits) as (path, compression):
-        source = Source(path, options, limits, None if sheet or cls else options.label)
-        loaded = format_of(source).load(source)
+@dataclass
+class Files:
+    """What a caller sent. Whatever is unpacked lasts until `cleanup` closes."""
+
+    file: Path
+    samples: Path | None
+    annotations: Path | None
+    bim: Path | None
+    fam: Path | None
+    options: ReadOptions
+    limits: ReadLimits
+    cleanup: ExitStack
+
+    def unpack(self, file: Path) -> Unpacked:
+        return self.cleanup.enter_context(unpacked(file, self.limits))
+
+
+def load(files: Files) -> tuple[Roles, list[Notice]]:
+    """The data's table, with whatever the sample sheet says of its samples."""
+    options, sheet, cls = files.options, None, None
+    if files.samples or options.samples_sheet:
+        with blaming("the sample sheet"):
+            path = files.unpack(files.samples or files.file).path
+            source = Source(path, options, files.limits, options.label, "samples_sheet")
+            if format_of(source) is CLS:
+                cls = read_cls(source.text)
+            else:
+                sheet, facts = _load_sheet(source)
+    table = _load_table(files, sheet, cls)
+    roles, warnings = Roles(table), []
+    roles.ignore(options.ignore, list(sheet or ()))
+    if sheet:
+        warnings = join(table, sheet, options)
+        table.facts["sample_sheet"] = {**table.facts["sample_sheet"], **facts}
+    if options.id_column and not sheet and not matching(options.id_column, [table.feature_names]):
+        table.id_name = roles.take(options.id_column, "id_column")
+    elif sheet and table.id_name:
+        roles.take(table.id_name, "id_column")
+    return roles, warnings
+
+
+def _load_table(files: Files, sheet: Sheet | None, cls: list[str] | None) -> Table:
+    options, (path, compression) = files.options, files.unpack(files.file)
+    source = Source(path, options, files.limits, None if sheet or cls else options.label)
+    loaded = format_of(source).load(source)
     if isinstance(loaded, Table):
         table = loaded
     elif sheet:
@@ -44,7 +83,8 @@ def load_table(
     if not table.names and table.raw.facts["format"] == "geo_series_matrix":
         raise InputError(
             "The series matrix holds no measurements, as is usual for sequencing. Send the series' "
-            "supplementary table of counts as `file`, and the matrix as `samples`."
+            "supplementary table of counts as `file`, and the matrix as `samples`.",
+            "samples",
         )
     if cls:
         add_cls_labels(table, cls, options.label or "class")
@@ -52,7 +92,7 @@ def load_table(
     return table
 
 
-def load_sheet(source: Source) -> tuple[Sheet, FileFacts]:
+def _load_sheet(source: Source) -> tuple[Sheet, FileFacts]:
     """The columns of a sample sheet, and how it was read."""
     loaded, options = format_of(source).load(source), source.options
     if isinstance(loaded, Table):
@@ -65,8 +105,8 @@ def load_sheet(source: Source) -> tuple[Sheet, FileFacts]:
 
 
 @contextmanager
-def blaming_the_sheet() -> Iterator[None]:
+def blaming(file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"In the sample sheet: {error}") from None
+        raise type(error)(f"In {file}: {error}", error.option, error.choices) from None

@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from vimstab.datasets.reading.columns.cell_text import folded, tidy
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
@@ -25,13 +27,37 @@ def matching(wanted: str, names: Sequence[str]) -> list[int]:
     return [at for at, other in enumerate(keys) if other == key] if key else []
 
 
+def as_words(names: Sequence[str]) -> pl.Series:
+    """Lower-case words between single spaces, so that one pattern fits PlateID and plate_id."""
+    spaced = pl.Series(names, dtype=pl.String).str.replace_all("([a-z])([A-Z])", "${1} ${2}")
+    return spaced.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
+
+
+def fitting(pattern: str, words: pl.Series) -> list[int]:
+    """The positions of the names that the pattern fits whole. Polars takes a million at once."""
+    return words.str.contains(f"^(?:{pattern})$").arg_true().to_list()
+
+
+def fits(pattern: str, name: str) -> bool:
+    return bool(fitting(pattern, as_words([name])))
+
+
+def says_none(entries: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether an option is the word none, and not a column of that name."""
+    return [folded(entry) for entry in entries] == ["none"] and entries[0] not in names
+
+
 def find_names(wanted: str, names: Sequence[str], option: str, noun: str = "column") -> list[int]:
     found = matching(wanted, names)
     if not found:
         raise no_such_name(wanted, names, option, noun)
     if len({names[at] for at in found}) > 1:
         spellings = listed(dict.fromkeys(names[at] for at in found))
-        raise InputError(f"`{option}` could mean any of {spellings}. Spell it exactly.")
+        raise InputError(
+            f"`{option}` could mean any of {spellings}. Spell it exactly.",
+            option,
+            dict.fromkeys(names[at] for at in found),
+        )
     return found
 
 
@@ -71,4 +97,8 @@ def no_such_name(
         hint = f"The {noun}s begin with {listed(named[:6])} and end with {listed(named[-3:])}."
     if not wanted.isascii():
         hint += " If letters look garbled, name the file's `encoding`."
-    return InputError(f"`{option}` is {quoted(wanted)}, but there is no such {noun}. {hint}")
+    return InputError(
+        f"`{option}` is {quoted(wanted)}, but there is no such {noun}. {hint}",
+        option,
+        dict.fromkeys([*suggestions, *named]),
+    )

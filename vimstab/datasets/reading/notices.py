@@ -1,7 +1,7 @@
 """Warnings about how a file was read."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +11,7 @@ from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.labels import MOST_NUMBERED_CLASSES
 from vimstab.datasets.reading.columns.cell_text import MISSING
 from vimstab.datasets.reading.layout.body import ABOVE_HEADER
+from vimstab.datasets.reading.record import Column
 from vimstab.datasets.reading.table import Table
 from vimstab.errors import Notice
 from vimstab.wording import counted, listed, quoted
@@ -50,7 +51,9 @@ def identical_samples(dataset: Dataset, table: Table) -> Iterator[Notice]:
     )
 
 
-def about_what_was_left_out(table: Table, dates: list[str]) -> Iterator[Notice]:
+def about_what_was_left_out(
+    table: Table, columns: list[Column], dates: list[str]
+) -> Iterator[Notice]:
     skipped = [
         f"row {entry['row']}, {entry['reason']}"
         for entry in table.facts.get("skipped_rows", [])
@@ -64,6 +67,12 @@ def about_what_was_left_out(table: Table, dates: list[str]) -> Iterator[Notice]:
             f"Dates are not features: {listed(dates)}. To rank them as batches, list them in "
             "`categorical`.",
         )
+    by_reason = defaultdict(list)
+    for column in columns:
+        by_reason[column["reason"]].append(column["name"])
+    if by_reason:
+        lists = "; ".join(f"{listed(names, 5)} ({reason})" for reason, names in by_reason.items())
+        yield Notice("not_features", f"Not ranked: {lists}. To rank one, list it in `keep`.")
 
 
 def about_features(dataset: Dataset, renamed: dict[str, str]) -> Iterator[Notice]:
@@ -92,7 +101,7 @@ def about_features(dataset: Dataset, renamed: dict[str, str]) -> Iterator[Notice
 
 
 def about_inferred_task(dataset: Dataset) -> Iterator[Notice]:
-    if dataset.classes or (dataset.y != np.floor(dataset.y)).any():
+    if dataset.outcome.task != "regression" or (dataset.y != np.floor(dataset.y)).any():
         return
     n_values = len(np.unique(dataset.y))
     if MOST_NUMBERED_CLASSES < n_values <= min(30, dataset.n_samples / 3):

@@ -2,12 +2,27 @@
 
 import codecs
 import json
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 Layout = Literal["samples_in_rows", "features_in_rows"]
 LabelCase = Literal["merge", "keep"]
+
+#: The files that may be sent beside the data, each by its keyword of `read_dataset`.
+COMPANION_FILES = {
+    "samples": "A sample sheet, or a .cls file.",
+    "annotations": "A table that gives features their display names, such as gene symbols.",
+    "bim": "With a PLINK .bed as the data, its .bim.",
+    "fam": "With a PLINK .bed as the data, its .fam.",
+}
+
+
+def files_beside(file: Path) -> dict[str, Path]:
+    """A PLINK .bed's other two files, as far as they stand beside it."""
+    parts = ("bim", "fam") if file.suffix == ".bed" else ()
+    return {part: path for part in parts if (path := file.with_suffix(f".{part}")).is_file()}
 
 
 def _as_list(given: Any) -> Any:
@@ -32,7 +47,13 @@ class ReadOptions(BaseModel):
     label: str | None = Field(
         None, description="The column or row to predict, in the file or the sample sheet."
     )
-    task: Literal["classification", "regression"] | None = Field(
+    event: str | None = Field(
+        None, description="The column that says whether the time in `label` ended in the event."
+    )
+    event_values: Texts = Field(
+        [], description="The statuses that mean the event, if that is unclear. Others are censored."
+    )
+    task: Literal["classification", "regression", "survival"] | None = Field(
         None, description="By default, text and up to 10 distinct whole numbers are classes."
     )
     layout: Layout | None = Field(
@@ -42,11 +63,21 @@ class ReadOptions(BaseModel):
         None, description="The column of sample identifiers, in the file or the sample sheet."
     )
     group: str | None = Field(
-        None, description="The column that names each sample's subject, for repeated measures."
+        None,
+        description="The column of each sample's subject, or none. By default, one that is named "
+        "as such and whose values repeat.",
     )
+    covariates: Texts = Field(
+        [],
+        description="Columns to adjust for, or none. By default, those named as technical "
+        "(batch, plate, date) or demographic (age, sex, country).",
+    )
+    only: Texts = Field([], description="COLUMN=VALUE: keep just these samples.")
     categorical: Texts = Field([], description="Features whose numbers are only names of levels.")
     ignore: Texts = Field([], description="Columns or rows to leave out.")
-    keep: Texts = Field([], description="Features to keep although they look like identifiers.")
+    keep: Texts = Field(
+        [], description="Features or samples to keep although they would be left out."
+    )
     missing_values: Texts = Field(
         [], description="More cell texts that mean missing, such as n.d. or -999."
     )

@@ -97,7 +97,8 @@ class RawTable:
                 raise TooLargeError(
                     f"The table holds over {_MOST_WORDS:,} different texts, such as "
                     f"{quoted(vocabulary.words[-1])}. Measurements must be plain numbers; check "
-                    "`decimal`, and list columns of remarks in `ignore`."
+                    "`decimal`, and list columns of remarks in `ignore`.",
+                    "decimal",
                 )
             if transposed:
                 matrix.put(part, slice(None), batch)

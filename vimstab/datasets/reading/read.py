@@ -1,5 +1,7 @@
 """A file to a Dataset, with a record of every choice made in reading it."""
 
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,27 +9,27 @@ import numpy as np
 
 from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.design import Design
+from vimstab.datasets.events import check_task
+from vimstab.datasets.label_copies import label_copies
 from vimstab.datasets.reading import notices
-from vimstab.datasets.reading.columns.cell_text import Markers
-from vimstab.datasets.reading.columns.features import ColumnRules, Features
-from vimstab.datasets.reading.columns.identifiers import DATES
-from vimstab.datasets.reading.columns.label import drop_unlabelled, read_groups, read_labels
-from vimstab.datasets.reading.columns.numbers import NumberStyle, infer_style
+from vimstab.datasets.reading.columns.bookkeeping import (
+    leave_out_bookkeeping,
+    leave_out_described_annotations,
+)
+from vimstab.datasets.reading.columns.covariates import Covariates
+from vimstab.datasets.reading.columns.label import read_labels
+from vimstab.datasets.reading.columns.numbers import infer_style
 from vimstab.datasets.reading.columns.roles import Roles
-from vimstab.datasets.reading.columns.stray_text import stray_text_error
-from vimstab.datasets.reading.formats.cls import FORMAT as CLS
-from vimstab.datasets.reading.formats.cls import read_cls
-from vimstab.datasets.reading.formats.format import Source
-from vimstab.datasets.reading.formats.registry import format_of
-from vimstab.datasets.reading.formats.unpacking import unpacked
+from vimstab.datasets.reading.columns.subjects import find_subjects, read_subjects
+from vimstab.datasets.reading.columns.survey import Survey
 from vimstab.datasets.reading.limits import SPARE_COLUMNS, check_features
-from vimstab.datasets.reading.loading import blaming_the_sheet, load_sheet, load_table
-from vimstab.datasets.reading.names import matching
+from vimstab.datasets.reading.loading import Files, load
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.record import MOST_LISTED, Reading
-from vimstab.datasets.reading.sample_sheet.joining import join
-from vimstab.datasets.reading.table import Table
+from vimstab.datasets.reading.selection import Selection
 from vimstab.errors import InputError, Notice
+from vimstab.wording import listed
 
 _DEFAULT_LIMITS = ReadLimits()
 
@@ -43,35 +45,68 @@ def read_dataset(
     options: ReadOptions,
     *,
     samples: Path | None = None,
+    annotations: Path | None = None,
+    bim: Path | None = None,
+    fam: Path | None = None,
     limits: ReadLimits = _DEFAULT_LIMITS,
 ) -> Read:
     """Raises InputError for whatever cannot be read in exactly one way."""
-    table, roles, warnings = _load(file, options, samples, limits)
-    label = roles.label_name(options)
-    group = roles.take(options.group, "group") if options.group else None
-    n_unlabelled = drop_unlabelled(table, label, options, warnings)
-    variables = roles.features()
-    check_features(len(variables) - SPARE_COLUMNS, limits)
+    check_task(options.task, options.event is not None)
+    if options.event_values and not options.event:
+        raise InputError("`event_values` needs `event`, the column of statuses.", "event")
+    with ExitStack() as cleanup:
+        files = Files(file, samples, annotations, bim, fam, options, limits, cleanup)
+        return _read(files, options)
 
-    style = infer_style(
-        table.sample_of(variables), options.decimal, table.raw.facts.get("separator")
+
+def _read(files: Files, options: ReadOptions) -> Read:
+    roles, warnings = load(files)
+    table = roles.table
+    label, event, group = roles.take_named(options)
+    roles.protect(options, label)
+    covariates = Covariates(roles, options)
+    selection = Selection(roles, options)
+    selection.keep_only()
+    by_caller = set(roles.taken)
+
+    selection.drop_controls(label)
+    n_unlabelled = selection.drop_unlabelled(label, event)
+
+    leave_out_bookkeeping(roles)
+    check_features(len(roles.features()) - SPARE_COLUMNS, files.limits)
+    separator = table.raw.facts.get("separator")
+    style = infer_style(table.sample_of(roles.features()), options.decimal, separator)
+    labels = read_labels(roles, label, event, style, options)
+    subjects = read_subjects(roles, group) if group else None
+    if options.group is None:
+        group, subjects = find_subjects(roles, labels)
+    covariates.take_from_file(style)
+    survey = Survey(roles, style, options)
+    check_features(len(survey.variables), files.limits)
+    leave_out_described_annotations(roles)
+    design = Design(
+        subjects=subjects,
+        grouped_by=group,
+        covariates=covariates.read(label, labels, style),
+        kept=tuple(sorted(roles.kept)),
+        sample_ids=survey.sample_ids,
     )
-    labels = read_labels(table, label, style, options)
-    groups = read_groups(table, group) if group else None
-    features = _survey(table, roles, variables, style, options)
-    check_features(len(variables) - len(features.identifiers), limits)
-    identifiers = _identifiers(table, variables, features, group is None, warnings)
     table.raw.release()
-    dataset = features.to_dataset(labels, groups)
+    dataset = _without_copies(replace(survey.features.to_dataset(labels), design=design), roles)
 
-    kept = np.delete(variables, list(features.identifiers))[dataset.source_positions].tolist()
-    sources = (table.names[variable] for variable in kept)
+    sources = [table.names[at] for at in survey.variables[dataset.source_positions].tolist()]
     renamed = {new: old for new, old in zip(dataset.features, sources, strict=True) if new != old}
-    dates = [features.names[at] for at, why in features.identifiers.items() if why == DATES]
-    warnings += notices.about_what_was_left_out(table, dates)
+    unasked = {table.names[at] for at in roles.taken - by_caller} - set(survey.dates)
+    unasked.update(dataset.design.label_copies)
+    unranked = [part for name, part in roles.parts.items() if name in unasked]
+    warnings += selection.warnings
+    if group is None:
+        warnings += survey.repeated_identifiers
+        warnings += notices.identical_samples(dataset, table)
+    warnings += notices.about_what_was_left_out(table, unranked, survey.dates)
     warnings += notices.about_features(dataset, renamed)
-    warnings += notices.identical_samples(dataset, table) if group is None else []
     warnings += notices.about_inferred_task(dataset) if options.task is None else []
+    in_file_order = np.argsort(dataset.source_positions)
     reading: Reading = {
         **table.raw.facts,
         "decimal": style.decimal,
@@ -82,10 +117,18 @@ def read_dataset(
         "task": dataset.outcome.task,
         "merged_labels": labels.merged,
         "n_unlabelled": n_unlabelled,
+        "event": event,
+        "event_values": list(labels.event_values),
         "group": group,
-        "id_column": next(iter(identifiers), None),
-        "identifiers": dict(list(identifiers.items())[:MOST_LISTED]),
-        "dates": dates[:MOST_LISTED],
+        "covariates": [one.name for one in design.adjusted_for],
+        "label_copies": list(dataset.design.label_copies[:MOST_LISTED]),
+        "only": options.only,
+        "columns": roles.columns(dataset.features[at] for at in in_file_order),
+        "n_left_out_columns": sum(part["role"] == "left_out" for part in roles.parts.values()),
+        "left_out_samples": selection.left_out,
+        "id_column": next(iter(survey.identifiers), None),
+        "identifiers": dict(list(survey.identifiers.items())[:MOST_LISTED]),
+        "dates": survey.dates[:MOST_LISTED],
         "ignored": roles.ignored,
         "n_categorical": len(dataset.levels),
         "categorical": [dataset.features[at] for at in list(dataset.levels)[:MOST_LISTED]],
@@ -93,67 +136,21 @@ def read_dataset(
         "renamed": dict(list(renamed.items())[:MOST_LISTED]),
         "missing_values": options.missing_values,
         "below_limit": options.below_limit,
-        "n_below_limit": features.n_below_limit,
+        "n_below_limit": survey.features.n_below_limit,
     }
     return Read(dataset, reading, warnings + dataset_notices(dataset))
 
 
-def _load(
-    file: Path, options: ReadOptions, samples: Path | None, limits: ReadLimits
-) -> tuple[Table, Roles, list[Notice]]:
-    """The data's table, with whatever the sample sheet says of its samples."""
-    sheet = cls = None
-    if samples or options.samples_sheet:
-        with blaming_the_sheet(), unpacked(samples or file, limits) as (path, _):
-            source = Source(path, options, limits, options.label, "samples_sheet")
-            if format_of(source) is CLS:
-                cls = read_cls(source.text)
-            else:
-                sheet, facts = load_sheet(source)
-    table = load_table(file, options, limits, sheet, cls)
-    roles, warnings = Roles(table), []
-    roles.ignore(options.ignore, list(sheet or ()))
-    if sheet:
-        warnings = join(table, sheet, options)
-        table.facts["sample_sheet"] = {**table.facts["sample_sheet"], **facts}
-    if options.id_column and not sheet and not matching(options.id_column, [table.feature_names]):
-        table.id_name = roles.take(options.id_column, "id_column")
-    elif sheet and table.id_name:
-        roles.take(table.id_name, "id_column")
-    return table, roles, warnings
-
-
-def _survey(
-    table: Table, roles: Roles, variables: np.ndarray, style: NumberStyle, options: ReadOptions
-) -> Features:
-    def stray(word: str, column: int, sample: int) -> InputError:
-        variable = int(variables[column])
-        return stray_text_error(word, table.cell_place(variable, sample), table.names[variable])
-
-    rules = ColumnRules(
-        categorical=roles.among(variables, options.categorical, "categorical"),
-        typed_categorical=np.flatnonzero(np.isin(variables, table.categorical)).tolist(),
-        keep=roles.among(variables, options.keep, "keep"),
-        missing=Markers.of(options.missing_values),
-        below_limit=Markers.of(options.below_limit),
-    )
-    names = [table.names[variable] for variable in variables.tolist()]
-    return Features(names, table.cells(variables, style), rules, stray)
-
-
-def _identifiers(
-    table: Table, variables: np.ndarray, features: Features, warn: bool, warnings: list[Notice]
-) -> dict[str, str]:
-    """Each identifier's name, and why it was taken for one."""
-    reasons, texts = {}, {}
-    if table.id_name:
-        reasons[table.id_name] = "it names the samples"
-        texts[table.id_name] = table.annotations[table.id_name]
-    for column, reason in sorted(features.identifiers.items()):
-        if reason != DATES:
-            reasons[features.names[column]] = reason
-        if reason != DATES and len(texts) < 5:
-            texts[features.names[column]] = table.texts(int(variables[column]))
-    for name in texts if warn else ():
-        warnings += notices.repeated_identifiers(name, texts[name])
-    return reasons
+def _without_copies(dataset: Dataset, roles: Roles) -> Dataset:
+    copies = label_copies(dataset)
+    dataset = dataset.without(copies)
+    if not (dataset.columns.n_values > 1).any():
+        raise InputError(
+            f"No feature varies but for copies of the label: {listed(copies)}. If they are "
+            "measurements, list them in `keep`.",
+            "keep",
+            copies,
+        )
+    for name in copies:
+        roles.assign(name, "left_out", "a copy of the label")
+    return replace(dataset, design=replace(dataset.design, label_copies=copies))

@@ -1,11 +1,32 @@
 """`reading`: every choice made in reading a file, as plain JSON values."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
+from vimstab.datasets.design import Role
 from vimstab.datasets.outcome import Task
 
 #: Lists are cut to this length; a count beside them gives the whole.
 MOST_LISTED = 1000
+
+Part = Literal["label", "event", "identifier", "group", "left_out", "feature"] | Role
+
+
+class Column(TypedDict):
+    """Or a row, where features are in rows."""
+
+    name: str
+    source: Literal["file", "sheet"]
+    role: Part
+    reason: str
+
+
+class LeftOutSamples(TypedDict):
+    reason: str
+    count: int
+    #: The first of them, by identifier or else by place.
+    samples: list[str]
 
 
 class FileFacts(TypedDict, total=False):
@@ -51,7 +72,18 @@ class Reading(FileFacts, LayoutFacts, total=False):
     task: Task
     merged_labels: dict[str, str]
     n_unlabelled: int
+    event: str | None
+    #: The statuses that were taken for the event.
+    event_values: list[str]
     group: str | None
+    #: Those that are adjusted for.
+    covariates: list[str]
+    label_copies: list[str]
+    only: list[str]
+    #: Whatever is no feature, then the first features.
+    columns: list[Column]
+    n_left_out_columns: int
+    left_out_samples: list[LeftOutSamples]
     id_column: str | None
     #: Each with the reason that it was taken for one.
     identifiers: dict[str, str]

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from vimstab.datasets.reading.columns.cell_text import MISSING
 from vimstab.datasets.reading.columns.cells import Cells
+from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
 from vimstab.datasets.reading.columns.numbers import NumberStyle
 from vimstab.datasets.reading.raw_table import RawTable
 from vimstab.datasets.reading.record import LayoutFacts
@@ -14,6 +16,7 @@ from vimstab.wording import quoted
 # For identifiers that have no heading of their own.
 ROW_NAMES = "(row names)"
 SAMPLE_NAMES = "(sample names)"
+_LEADING = 10
 
 
 @dataclass
@@ -34,7 +37,13 @@ class Table:
     categorical: list[int] = field(default_factory=list)
     #: The annotations of which the same is declared.
     nominal: set[str] = field(default_factory=set)
+    #: The annotations that came from a sample sheet.
+    from_sheet: set[str] = field(default_factory=set)
     default_label: str | None = None
+    #: The cell texts that mean missing.
+    missing: frozenset[str] = MISSING
+    #: With features in rows: the position of each column that describes them, by its heading.
+    descriptions: dict[str, int] = field(default_factory=dict)
     #: Choices made so far, for the record.
     facts: LayoutFacts = field(default_factory=LayoutFacts)
 
@@ -65,6 +74,12 @@ class Table:
 
     def cells(self, variables: np.ndarray, style: NumberStyle) -> Cells:
         return self.raw.cells(*self._rows_and_columns(variables), style, self.transposed)
+
+    def named_samples(self) -> list[str]:
+        """Their identifiers, as far as these show before the cells are parsed. Else empty."""
+        if self.id_name:
+            return self.annotations[self.id_name]
+        return next((self.texts(at) for at in named_as_identifiers(self.names[:_LEADING])), [])
 
     def sample_place(self, sample: int) -> str:
         position = self.samples[sample]

@@ -21,7 +21,7 @@ from vimstab.errors import InputError
 
 @pytest.mark.parametrize("marker", ["NA", "NaN", "?", ".", "#N/A", "", " NA ", "n/a", "null"])
 def test_the_usual_markers_are_missing(read, marker):
-    table = with_cell(rows(site=["a", "b"] * (N // 2)), 1, "mass", marker)
+    table = with_cell(rows(site=["a", "b", "b", "b"] * (N // 4)), 1, "mass", marker)
     found = cells(read(with_cell(table, 2, "site", marker)).dataset)
     assert found["mass"] == [None if at == 1 else x for at, x in enumerate(FEATURES["mass"])]
     assert found["site"][:4] == ["a", "b", None, "b"]
@@ -60,7 +60,7 @@ def test_below_the_limit_ranks_under_the_smallest_value(read, word, entry, name)
 
 
 def test_below_limit_spares_the_levels_of_a_category(read):
-    ages = ["<50", "over 50"] * (N // 2)
+    ages = ["<50", "over 50", "over 50", "<50"] * (N // 4)
     assert cells(read(rows(age=ages), below_limit="<").dataset)["age"] == ages
 
 
@@ -87,13 +87,17 @@ def test_a_point_among_decimal_commas_is_refused(read):
 
 
 def test_per_cent_and_truth_values_are_numbers(read):
-    found = cells(read(rows(share=["12.5%", 0.5] * 8, smoker=["TRUE", "false"] * 8)).dataset)
+    found = cells(
+        read(
+            rows(share=["12.5%", 0.5, 1, 1] * 4, smoker=["TRUE", "false", "false", "true"] * 4)
+        ).dataset
+    )
     assert (found["share"][:2], found["smoker"][:2]) == ([0.125, 0.5], [1, 0])
 
 
 @pytest.mark.parametrize("levels", [["Aa", "aa", "AA", "aA"], ["0/0", "0/1"], ["5 mg", "10 mg"]])
 def test_levels_keep_their_text_and_are_ordered_by_it(read, levels):
-    dataset = read(rows(kind=levels * (N // len(levels)))).dataset
+    dataset = read(rows(kind=sorted(levels * (N // len(levels))))).dataset
     assert list(dataset.levels.values()) == [tuple(sorted(levels))]
 
 
@@ -119,7 +123,7 @@ IDENTIFIERS = {
     "countdown": (range(N, 0, -1), "a running number"),
     "gaps": ([1, 2, 3, 5, 6, 9, 10, 11, 14, 15, 16, 17, 20, 21, 22, 30], "a running number"),
     "by class": ([*range(201, 209), *range(101, 109)], "a running number"),
-    "run": ([int(id_[1:]) for id_ in IDS], "a running number, in another order"),
+    "slot": ([int(id_[1:]) for id_ in IDS], "a running number, in another order"),
     "PatientID": ([7 * int(id_[1:]) for id_ in IDS], "named as an identifier"),
 }
 
@@ -204,6 +208,6 @@ def test_a_sample_with_no_group_is_refused(read):
 @pytest.mark.parametrize("flip", [list, transposed])
 def test_counts_that_give_way_to_decimals_in_a_later_batch_are_all_kept(read, monkeypatch, flip):
     monkeypatch.setattr(raw_table, "_BATCH_CELLS", 8)
-    columns = {"a": [3, None, 0, 32767] * 4, "b": ["x", "y"] * 8, "c": [1, 7] * 7 + [-1, 0.5]}
+    columns = {"a": [3, None, 0, 32767] * 4, "b": [*"xyyx"] * 4, "c": [1, 7] * 7 + [-1, 0.5]}
     table = transposed([["class", *CLASSES], *([name, *x] for name, x in columns.items())])
     assert cells(read(flip(table)).dataset) == columns

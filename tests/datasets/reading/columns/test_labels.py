@@ -53,7 +53,7 @@ def test_two_different_columns_cannot_both_be_the_label(read):
 def test_rows_with_no_label_are_left_out_and_counted(read):
     result = read(labelled("a", "b", "", "a", "b", "NA", "a", "n.k."), missing_values="n.k.")
     assert (result.dataset.class_counts, result.reading["n_unlabelled"]) == ({"a": 6, "b": 4}, 6)
-    assert "6 rows" in warning(result, "unlabelled_samples")
+    assert "6 samples" in warning(result, "unlabelled_samples")
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ def test_another_code_page_is_read_when_named(read):
 
 
 def test_a_quoted_cell_may_hold_line_breaks(read):
-    table = rows(**{"two\nlines": ["a, b\nc", "d"] * (N // 2)})
+    table = rows(**{"two\nlines": ["a, b\nc", "d", "d", "d"] * (N // 4)})
     assert cells(read(table).dataset)["two\nlines"][:2] == ["a, b\nc", "d"]
 
 

@@ -152,12 +152,12 @@ def test_a_gene_that_became_a_date_is_reported(read):
 
 
 def test_parquet_keeps_categories_and_meets_infinity_like_any_format(read):
-    table = with_cell(rows(plate=["1", "2"] * (N // 2)), 1, "mass", np.inf)
-    content = parquet(table, plate=pl.Categorical)
+    table = with_cell(rows(grade=[*"1222"] * (N // 4)), 1, "mass", np.inf)
+    content = parquet(table, grade=pl.Categorical)
     with pytest.raises(InputError, match="'inf' at row 2, column 'mass'"):
         read(content)
     found = cells(read(content, missing_values="inf").dataset)
-    assert (found["plate"][:2], found["mass"][:2]) == (["1", "2"], [FEATURES["mass"][0], None])
+    assert (found["grade"][:2], found["mass"][:2]) == (["1", "2"], [FEATURES["mass"][0], None])
 
 
 def test_arff_has_nominal_digits_sparse_rows_and_missing_cells(read):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 MISSING = frozenset(
@@ -44,6 +44,14 @@ def folded(text: str) -> str:
     return "".join(text.casefold().split())
 
 
+def is_free_text(distinct: Sequence[str], n_filled: int, n_samples: int) -> bool:
+    """Remarks: sentences that seldom repeat, or a few phrases in a column that is mostly empty."""
+    if not distinct or 2 * len(distinct) < n_filled:
+        return False
+    n_words = sum(len(text.split()) for text in distinct) / len(distinct)
+    return n_words >= 4 or (n_words > 1 and 2 * n_filled < n_samples)
+
+
 def number_text(number: float) -> str:
     """One spelling for each number, so that 1 and 1.0 name the same class or level."""
     return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
@@ -68,3 +76,7 @@ class Markers(NamedTuple):
             return False
         text = folded(word)
         return text in self.texts or (text.startswith("<") and "<" in self.texts)
+
+    def match_code(self, word: str) -> bool:
+        """That 0 means missing among the features does not make class 0 or batch 0 missing."""
+        return self.match(word) and not (len(word) == 1 and word.isdigit())

@@ -33,6 +33,10 @@ class ColumnRules:
     below_limit: Markers = field(default_factory=Markers)
     #: False for arrays, whose callers have chosen their numeric columns already.
     numbers_can_identify: bool = True
+    #: The cell texts that mean missing, beside those in `missing`.
+    usual_missing: frozenset[str] = MISSING
+    #: Given a column, its words and how many cells hold them: why it is no feature, or None.
+    judge_text: Callable[[int, list[str], int], str | None] | None = None
 
 
 class Features:
@@ -43,12 +47,14 @@ class Features:
         names: list[str],
         cells: Cells,
         rules: ColumnRules,
-        stray: Callable[[str, int, int], InputError],
+        stray: Callable[[str, int, int, list[str]], InputError],
     ) -> None:
-        """`stray(word, column, sample)` makes the error for text among numbers."""
+        """`stray(word, column, sample, every such word)` is the error for text among numbers."""
         self.names, self._cells, self._rules, self._stray = names, cells, rules, stray
         #: The reason that each such column is no feature.
         self.identifiers: dict[int, str] = {}
+        self.left_out: dict[int, str] = {}
+        self._strays: dict[str, tuple[int, int]] = {}
         self.levels: dict[int, tuple[str, ...]] = {}
         self.n_below_limit = 0
         self._meanings = np.array([self._meaning(word) for word in cells.words], np.int8)
@@ -61,10 +67,16 @@ class Features:
         if rules.numbers_can_identify or self._declared or len(cells.words) > 1:
             self._survey()
 
-    def to_dataset(
-        self, labels: Labels, groups: np.ndarray | None, *, keep_order: bool = False
-    ) -> Dataset:
-        kept = np.delete(np.arange(len(self.names)), list(self.identifiers))
+    @property
+    def kept(self) -> np.ndarray:
+        return np.delete(np.arange(len(self.names)), [*self.identifiers, *self.left_out])
+
+    def leave_out(self, column: int, reason: str) -> None:
+        self.left_out[column] = reason
+        self.levels.pop(column, None)
+
+    def to_dataset(self, labels: Labels, *, keep_order: bool = False) -> Dataset:
+        kept = self.kept
         positions = np.searchsorted(kept, list(self.levels)).tolist()
         return build_dataset(
             [self.names[column] for column in kept.tolist()],
@@ -72,14 +84,15 @@ class Features:
             labels.y,
             labels.classes,
             levels=dict(zip(positions, self.levels.values(), strict=True)),
-            groups=groups,
+            events=labels.events,
             keep_order=keep_order,
         )
 
     def _meaning(self, word: str) -> int:
         if self._rules.below_limit.match(word):
             return _BELOW
-        return _ABSENT if word in MISSING or self._rules.missing.match(word) else _TEXT
+        is_absent = word in self._rules.usual_missing or self._rules.missing.match(word)
+        return _ABSENT if is_absent else _TEXT
 
     def _survey(self) -> None:
         everything = np.arange(len(self.names))
@@ -92,6 +105,8 @@ class Features:
                 counting |= identifiers.counting_columns(block, columns, len(everything))
             for at in np.flatnonzero(self._holds_text(block) | singled_out[part]):
                 self._examine(int(columns[at]), block[at])
+        for word, (column, sample) in self._strays.items():
+            raise self._stray(word, column, sample, list(self._strays))
         self._judge_counting({at: how for at, how in counting.items() if at not in self._protected})
 
     def _judge_counting(self, counting: dict[int, str]) -> None:
@@ -104,7 +119,8 @@ class Features:
                 raise InputError(
                     f"{quoted(self.names[column])} is whole numbers that only ever rise or fall "
                     "from sample to sample. List it in `ignore` if it is an identifier, or in "
-                    "`keep` if it is a measurement that the file was sorted by."
+                    "`keep` if it is a measurement that the file was sorted by.",
+                    "ignore",
                 )
             self.identifiers[column] = how
             self.levels.pop(column, None)
@@ -127,6 +143,10 @@ class Features:
         numbers = distinct[is_number]
         n_text, n_numbers = int(counts[is_text].sum()), int(counts[is_number].sum())
 
+        judge = None if column in self._protected else self._rules.judge_text
+        if judge and n_text > n_numbers and (reason := judge(column, words, n_text)):
+            self.left_out[column] = reason
+            return
         measured = not declared and looks_measured(words)
         if column not in self._protected and (column in self._named or not measured):
             reason = self._why_identifier(column, words, numbers, n_text + n_numbers)
@@ -142,7 +162,9 @@ class Features:
                 ).argmax()
             )
             word = self._cells.words[unbox(cells[sample : sample + 1])[0]]
-            raise self._stray(word, column, sample)
+            for stray in [word, *words]:
+                self._strays.setdefault(stray, (column, sample))
+            return
 
         texts = words + [number_text(number) for number in numbers.tolist()]
         if not declared and all(word.lower() in _TRUTH for word in words):

@@ -10,7 +10,8 @@ _SUBJECT = (
 )
 # Names that say "identifier" outright. They spare genes such as ID1, BID and NO.
 _NAMES_SAMPLES = re.compile(
-    rf"(({_SUBJECT})s?[ ._-]*(ids?|name|no\.?|nr\.?|num|number|#|(bar ?)?code)?|"
+    rf"(({_SUBJECT})s?[ ._-]*(ids?|identifi(er|cation)|name|no\.?|nr\.?|num|number|#|"
+    rf"(bar ?)?code)?|"
     r"id|fid|iid|eid|mrn|barcode|row[ ._]?names|unnamed: \d+|__index_level_\d+__|\.\.\.1|#)",
     re.IGNORECASE,
 )

@@ -20,11 +20,17 @@ class NumberStyle(NamedTuple):
     grouped: bool = False
     #: Whether to expect spaces around numbers. They are read either way, but this way faster.
     padded: bool = False
+    #: Whether the caller named the decimal mark.
+    given: bool = False
 
 
 def infer_style(sample: pl.Series, decimal: str | None, separator: str | None) -> NumberStyle:
     cells = sample.str.strip_chars()
-    style = NumberStyle(decimal, grouped=True) if decimal else _infer_marks(cells, separator)
+    style = (
+        NumberStyle(decimal, grouped=True, given=True)
+        if decimal
+        else _infer_marks(cells, separator)
+    )
     return style._replace(padded=bool((cells != sample).any()))
 
 
@@ -53,7 +59,8 @@ def _infer_marks(cells: pl.Series, separator: str | None) -> NumberStyle:
         if len(unclear["point"]) and has_hundreds:
             raise InputError(
                 f"It is unclear whether the point in {quoted(unclear['point'][0])} marks decimals "
-                "or thousands. Set `decimal` to point or comma."
+                "or thousands. Set `decimal` to point or comma.",
+                "decimal",
             )
         if unclear["comma"].n_unique() >= 20 and not has_hundreds and not len(unclear["point"]):
             return NumberStyle("comma")
@@ -77,6 +84,15 @@ def parse_cells(texts: pl.Series, style: NumberStyle, vocabulary: Vocabulary) ->
 def parse_numbers(texts: list[str], style: NumberStyle) -> np.ndarray:
     """NaN for each text that is not a finite number."""
     return parse_cells(pl.Series(texts, dtype=pl.String), style, Vocabulary())
+
+
+def parse_column(texts: list[str], style: NumberStyle) -> np.ndarray:
+    """A sample sheet, or the only column with decimals, may write numbers its own way."""
+    numbers = parse_numbers(texts, style)
+    if not np.isnan(numbers).any():
+        return numbers
+    own_style = infer_style(pl.Series(texts[:10_000]), style.decimal if style.given else None, None)
+    return min(numbers, parse_numbers(texts, own_style), key=lambda n: np.isnan(n).sum())
 
 
 def _cast(texts: pl.Series, style: NumberStyle) -> np.ndarray:

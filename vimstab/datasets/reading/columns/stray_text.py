@@ -8,13 +8,14 @@ from vimstab.datasets.reading.columns.cell_text import (
     FAILED_MEASUREMENT,
 )
 from vimstab.errors import InputError
-from vimstab.wording import quoted
+from vimstab.wording import listed, quoted
 
 _DRESSED_NUMBER = re.compile(
     r"(?P<before>[<>≤≥~$€£(]?) ?[-+−]?(?P<number>\d+([.,]\d{3})*([.,]\d+)?)"
     r"(?P<after> ?[^\d.,]{0,12}\d?)"
 )
 _MOST_DOSES = 10
+_MOST_NAMED = 30
 
 
 def looks_measured(words: list[str]) -> bool:
@@ -39,21 +40,31 @@ def looks_measured(words: list[str]) -> bool:
     return len(words) > _MOST_DOSES and len(units) <= 3 and (spaced or fractional)
 
 
-def stray_text_error(word: str, place: str, feature: str) -> InputError:
+def other_strays(words: list[str]) -> str:
+    others = listed(words[1:], _MOST_NAMED)
+    return f"Other text among numbers: {others}. " if others else ""
+
+
+def stray_text_error(word: str, place: str, feature: str, words: list[str]) -> InputError:
+    """`word` is the first of `words`, all of which stand among numbers."""
     cell = f"{quoted(word)} at {place}"
     if ANY_NUMBER.fullmatch(word) and re.search("[.,]", word):
         return InputError(
             f"The meaning of {cell} is unclear: its mark could stand for decimals or thousands, "
             "or differs from the rest of the file. Set `decimal` to point or comma, correct the "
-            "cell, or list it in `missing_values`."
+            "cell, or list it in `missing_values`.",
+            "decimal",
         )
     below = (
         "If it means below the detection limit, list it in `below_limit`. "
-        if BELOW_DETECTION.fullmatch(word)
+        if any(map(BELOW_DETECTION.fullmatch, words))
         else ""
     )
     return InputError(
         f"The text {cell} is not a finite number, in a feature that otherwise looks numeric. "
-        f"{below}If it means missing, list it in `missing_values`. If {quoted(feature)} is not a "
-        "measurement, list it in `categorical` or `ignore`."
+        f"{other_strays(words)}{below}If it means missing, list it in `missing_values`. If "
+        f"{quoted(feature)} is not a "
+        "measurement, list it in `categorical` or `ignore`.",
+        "below_limit" if below else "missing_values",
+        words,
     )

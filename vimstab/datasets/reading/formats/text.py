@@ -36,7 +36,8 @@ class TextFile:
             except UnicodeError:
                 raise InputError(
                     f"The file is not valid {self.encoding} text. Save it as UTF-8, or name its "
-                    "`encoding`."
+                    "`encoding`.",
+                    "encoding",
                 ) from None
 
     def count_lines(self) -> int:

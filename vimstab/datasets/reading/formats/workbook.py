@@ -103,7 +103,9 @@ def _likely_sheet(book: CalamineWorkbook, label: str | None, option: str) -> str
             ", and one that holds the labels apart in `samples_sheet`."
             if option == "sheet"
             else "."
-        )
+        ),
+        option,
+        areas,
     )
 
 
@@ -121,7 +123,8 @@ def _records(sheet: CalamineSheet, label: str | None) -> Iterator[tuple[int, str
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         merges[top].append((left, right, bottom))
     carried: dict[int, tuple[str, int]] = {}
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows):
         cells = [""] * sheet.start[1] + list(map(_spell, row))
         carried = {at: held for at, held in carried.items() if held[1] >= number}
         for column, (text, _) in carried.items():

@@ -84,7 +84,8 @@ class Body:
         elif choice is None and full and 2 * len(full) < len(rows):
             raise InputError(
                 f"Row {raw.line_numbers[full[0]]} starts with # but is a full row of data. Set "
-                "`comment_rows` to skip or keep."
+                "`comment_rows` to skip or keep.",
+                "comment_rows",
             )
 
     def _is_wordier(self, row: int, like: int) -> bool:

@@ -32,7 +32,8 @@ def table_by_count(head: Head, n_samples: int, options: ReadOptions) -> Table:
     if options.layout is None and down and across:
         raise InputError(
             "The labels could belong to the rows or to the columns. Set `layout` to "
-            "samples_in_rows or features_in_rows."
+            "samples_in_rows or features_in_rows.",
+            "layout",
         )
     if options.layout == "samples_in_rows" or (options.layout is None and down):
         return samples_in_rows(head, header, options)

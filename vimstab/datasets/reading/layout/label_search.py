@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.datasets.label_copies import LABEL_WORDS
 from vimstab.datasets.reading.columns.cell_text import NUMBER
 from vimstab.datasets.reading.layout.head import (
     Head,
@@ -12,12 +13,14 @@ from vimstab.datasets.reading.layout.head import (
     first_filled,
     number_share,
 )
-from vimstab.datasets.reading.names import matching, nearest, no_such_name
+from vimstab.datasets.reading.names import fits, matching, nearest, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError
 from vimstab.wording import quoted
 
 _MOST_CLASSES = 50
+_EDGE = 20
 
 
 class Spot(NamedTuple):
@@ -51,11 +54,42 @@ def no_such_label(head: Head, options: ReadOptions) -> InputError:
     label, names = options.label or "", head.raw.row(head.likely_header)
     row_names = head.below(head.likely_header, first_filled(names), 30_000)
     could_be_features = distinct_share(row_names) > 0.9 and number_share(row_names) < 0.5
-    if options.layout == "features_in_rows" or (
+    in_rows = options.layout == "features_in_rows" or (
         could_be_features and nearest(label, row_names) and not nearest(label, names)
-    ):
-        return no_such_name(label, row_names, "label", "row")
-    return no_such_name(label, names, "label")
+    )
+    error = no_such_name(
+        label, row_names if in_rows else names, "label", "row" if in_rows else "column"
+    )
+    return InputError(str(error), "label", _likely_labels(head))
+
+
+def label_choices(table: Table) -> list[str]:
+    """What could be the label, likeliest first."""
+    described = {name: texts for name, texts in table.annotations.items() if name != table.id_name}
+    names = sorted(described, key=lambda name: _unlikeliness(name, described[name]))
+    in_file = _likely_labels(Head(table.raw)) if len(table.raw.lines) > 1 else []
+    return list(dict.fromkeys([*names, *in_file, *table.names[:_EDGE]]))
+
+
+def _likely_labels(head: Head) -> list[str]:
+    """Columns near either edge, and the first rows if they hold classes."""
+    header = head.likely_header
+    names = head.raw.row(header)
+    edges = dict.fromkeys([*range(min(_EDGE, len(names))), *range(len(names))[-_EDGE:]])
+    scores = {names[at]: _unlikeliness(names[at], head.below(header, at, 100)) for at in edges}
+    for cells in list(head.rows.values())[:_EDGE]:
+        name, *others = filled(cells) or [""]
+        if len(others) > 3 and number_share(others) == 0 and distinct_share(others) <= 0.5:
+            scores[name] = _unlikeliness(name, others)
+    return [
+        name for name in dict.fromkeys([*sorted(scores, key=scores.__getitem__), *names]) if name
+    ]
+
+
+def _unlikeliness(name: str, cells: list[str]) -> tuple[bool, bool, bool]:
+    n_distinct, n_filled = len(set(filled(cells))), len(filled(cells))
+    has_classes = 1 < n_distinct <= min(_MOST_CLASSES, n_filled / 2)
+    return not fits(LABEL_WORDS, name), not has_classes, number_share(cells) > 0.5
 
 
 def _labels_run_across(head: Head, row: int, column: int, layout: str | None) -> bool:
@@ -87,7 +121,8 @@ def _labels_run_across(head: Head, row: int, column: int, layout: str | None) ->
     if unclear:
         raise InputError(
             f"The labels could be the cells beside {quoted(cells[column])} or those under it. "
-            "Set `layout` to samples_in_rows or features_in_rows."
+            "Set `layout` to samples_in_rows or features_in_rows.",
+            "layout",
         )
     return False
 

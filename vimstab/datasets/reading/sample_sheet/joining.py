@@ -60,7 +60,8 @@ def table_by_identifiers(head: Head, sheet: Sheet, options: ReadOptions) -> Tabl
         if is_text == best.quality[0] and min(share, best.quality[1]) > 0.5:
             raise InputError(
                 "The sample sheet's identifiers match both the header and the first columns. "
-                "Set `layout` to samples_in_rows or features_in_rows."
+                "Set `layout` to samples_in_rows or features_in_rows.",
+                "layout",
             )
         if (is_text, share) > best.quality:
             return samples_in_rows(head, header, options)
@@ -84,13 +85,15 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     if only_sheet and len(only_data) > leading:
         raise InputError(
             f"Some samples do not match. {in_data} {in_sheet} Correct the identifiers, or list "
-            "the data's samples in `ignore` to leave them out."
+            "the data's samples in `ignore` to leave them out.",
+            "ignore",
         )
     table.annotations[name], table.id_name = ids, name
     table.keep_samples(found)
     for column, texts in sheet.items():
         if column != name:
             table.annotations[column] = [texts[row] for row in rows[found].tolist()]
+            table.from_sheet.add(column)
     table.facts["sample_sheet"] = {
         "id_column": match.sheet_column,
         "n_matched": int(found.sum()),
@@ -139,7 +142,8 @@ def _best_match(table: Table, sheet: Sheet, options: ReadOptions) -> tuple[str, 
             "No sample identifier is in both the data and the sample sheet, and samples are never "
             f"joined by position. The sheet has {in_sheet}; the data has {in_data} one way and "
             f"{listed(table.names[:4])} the other. Correct them, or name their column in "
-            "`id_column`."
+            "`id_column`.",
+            "id_column",
         )
     best = max(found, key=lambda entry: entry[2].quality)
     for name, _, match in found:
@@ -147,7 +151,8 @@ def _best_match(table: Table, sheet: Sheet, options: ReadOptions) -> tuple[str, 
             choices = dict.fromkeys([best[2].sheet_column, match.sheet_column, best[0], name])
             raise InputError(
                 f"The sample sheet can be joined in two ways, by {listed(choices)}. Name the "
-                "samples' identifier in `id_column`."
+                "samples' identifier in `id_column`.",
+                "id_column",
             )
     return best
 
@@ -164,7 +169,7 @@ def _identifies(name: str, match: Match, sheet: Sheet) -> bool:
 
 def _check_repeats(sheet: Sheet, key: str, options: ReadOptions) -> None:
     names = list(sheet)
-    for wanted in filter(None, [options.label, options.group]):
+    for wanted in filter(None, [options.label, options.event, options.group]):
         for at in matching(wanted, names):
             seen: dict[str, str] = {}
             for id_, text in zip(sheet[key], sheet[names[at]], strict=True):

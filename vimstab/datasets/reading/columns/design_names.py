@@ -1,0 +1,136 @@
+"""The names that mark a column as part of a study's design. Patterns fit `names.as_words`."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from vimstab.datasets.design import Role
+from vimstab.datasets.reading.names import as_words, fitting
+
+
+class Meaning(NamedTuple):
+    topic: str
+    role: Role
+    #: Whether its numbers are codes of levels, as a batch's are, or quantities.
+    numbers_are: Literal["codes", "quantities"]
+    pattern: str
+    #: False for what may be a predictor in a small clinical table.
+    in_any_table: bool = False
+
+
+_ID = r"( ?(id|no|nr|num|number|name|code|bar ?code|label|identifier))*"
+_STEP = (
+    "((sample|sampling|seq|sequencing|extraction|library|lib|prep|processing|analysis|analytical|"
+    "assay|ms|lc|pcr|rna|dna|study|clinical|clinic|medical|recruitment|recruiting|collection|scan|"
+    "hyb|hybridi[sz]ation|experiment|experimental|genotyping|tmt|run|acquisition|measurement|"
+    "injection|source|trial|enrol+ment) ?){0,2}"
+)
+_PERSON = "((patient|subject|donor|host|participant|genetic|self reported|reported|biological) )?"
+
+#: The first that fits a name gives its meaning.
+MEANINGS = (
+    Meaning(
+        "order",
+        "technical",
+        "quantities",
+        f"{_STEP}((run|injection|inj|acquisition) ?(order|sequence|index)|injection{_ID})|"
+        f"(analysis|analytical|measurement|extraction|processing) order",
+        True,
+    ),
+    Meaning("batch", "technical", "codes", rf"(\w+ ){{0,2}}batch{_ID}( ?\d| group)?", True),
+    Meaning(
+        "batch",
+        "technical",
+        "codes",
+        rf"{_STEP}(plate|run|lane|flow ?cell|cent(er|re)|cohort|sentrix|plex){_ID}( ?\d)?",
+        True,
+    ),
+    Meaning(
+        "date",
+        "technical",
+        "codes",
+        f"{_STEP}(date|datum|time ?stamp)( of {_STEP})?|(run|scan|extraction|processing) day|"
+        f"(acquisition|measurement|injection) time",
+        True,
+    ),
+    Meaning(
+        "batch",
+        "technical",
+        "codes",
+        f"{_STEP}(site|hospital|institution|chip|slide|array|instrument|platform|operator|"
+        f"technician|kit|lot){_ID}|study( name)?|lab|laboratory|dataset|instrument model",
+    ),
+    Meaning(
+        "age",
+        "demographic",
+        "quantities",
+        rf"{_PERSON}age( (in|y|yrs?|years?|months?|weeks?|days?|group|band|category|baseline|"
+        rf"at( \w+){{1,3}}))*",
+    ),
+    Meaning(
+        "sex",
+        "demographic",
+        "codes",
+        f"{_PERSON}(sex|gender)( (code|m f|f m|male|female|at birth))?|(is )?(fe)?male",
+    ),
+    Meaning(
+        "bmi",
+        "demographic",
+        "quantities",
+        f"{_PERSON}(baseline )?(bmi|body mass index)( (kg m ?[2²]|group|category|baseline))?",
+    ),
+    Meaning(
+        "origin",
+        "demographic",
+        "codes",
+        f"{_PERSON}(ancestry|ethnicity|ethnic group|race|race ethnicity|nationality|"
+        f"(super ?)?pop(ulation)?|(geo loc name )?country( of \\w+)?)( code| group)?",
+    ),
+    Meaning(
+        "origin",
+        "demographic",
+        "quantities",
+        r"((genetic|ancestry|geno) )?(pc|pca|principal component|eigenvector) ?\d\d?",
+    ),
+)
+
+#: A label named like this, or with such classes, is itself about that topic.
+LABELS_ABOUT = {
+    "age": "(.* )?(age|aged|old|young|elderly)( .*)?",
+    "sex": "(.* )?(sex|gender|males?|females?|men|women)( .*)?",
+    "bmi": "(.* )?(bmi|obese|obesity|overweight|lean)( .*)?",
+    "origin": "(.* )?(ancestry|ethnic.*|race|(super ?)?pop(ulation)?|country|continent)( .*)?",
+}
+
+SUBJECTS = (
+    "((host|study|submitted|unique) )?(subject|subj|usubj|patient|participant|individual|person|"
+    f"volunteer|donor|animal|mouse|rat|family|twin pair){_ID}|(pair|litter|household|pt|case) id"
+)
+#: Names that mean a subject in a sample sheet, but may be measurements among features.
+SUBJECTS_IN_SHEETS = f"{SUBJECTS}|fid|pair|litter|household"
+
+#: Dates in a patient's history follow from the disease, unlike those of the laboratory's work.
+CLINICAL_DATES = (
+    ".*(death|died|dod|diagnos|dx|onset|relapse|recurr|progress|surgery|operation|treat|therapy|"
+    "admi[st]|discharge|follow|contact|event|update|submission).*"
+)
+BIRTH_DATES = ".*(birth|born|dob).*"
+
+_ENDPOINT = "(os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tte|surv|survival|follow ?up|fu)"
+TIMES = (
+    f"(.* )?{_ENDPOINT}( .*)?|(fu|surv|s|os|event)?time( (in )?(days|weeks|months|years))?|"
+    "(time|days|weeks|months|years) (to|until) .*|days|weeks|months|years|duration|lenfol"
+)
+STATUSES = (
+    "(.* )?(events?|dead|death|died|deceased|alive|cens|censor|censored|censoring|relapsed?|"
+    f"recurrence|progression)( .*)?|(vital |(.* )?{_ENDPOINT} )?status|fu?stat|{_ENDPOINT}( ind)?"
+)
+#: Another endpoint, or another spelling of this one, would give a survival label away.
+ENDPOINTS = (
+    f"((overall|(disease|progression|relapse|recurrence|event) free) )?{_ENDPOINT}"
+    " (time|days|months|years|status|event)|(days|time) to (death|last .*)|vital status"
+)
+
+
+def meanings_of(names: Sequence[str]) -> dict[int, Meaning]:
+    words = as_words(names)
+    return {at: one for one in reversed(MEANINGS) for at in fitting(one.pattern, words)}

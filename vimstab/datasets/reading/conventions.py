@@ -1,0 +1,106 @@
+"""What tools write beside their measurements. To teach the reader a tool, add its rows here.
+
+Unless said otherwise, a pattern must fit the whole of a name as `names.as_words` spells it.
+"""
+
+from typing import Literal, NamedTuple
+
+
+class Convention(NamedTuple):
+    tools: str
+    #: What the pattern is tried on:
+    #: - name: a feature's name, as it is written
+    #: - words: a feature's name
+    #: - constant: the name of a feature that never varies
+    #: - text: the name of a feature that holds text
+    #: - flag: the heading of a column that marks features with + or true
+    on: Literal["name", "words", "constant", "text", "flag"]
+    pattern: str
+    reason: str
+
+
+_COUNTER, _DECOY, _CONTAMINANT = "a counter of unassigned reads", "a decoy", "a contaminant"
+
+NOT_FEATURES = (
+    Convention(
+        "HTSeq",
+        "name",
+        "(__)?(no_feature|too_low_aQual|not_aligned|alignment_not_unique)|__ambiguous|ambiguous",
+        _COUNTER,
+    ),
+    Convention("STAR", "name", "N_(unmapped|multimapping|noFeature|ambiguous)", _COUNTER),
+    Convention("featureCounts", "name", "Unassigned_[A-Z]\\w+", _COUNTER),
+    Convention(
+        "HUMAnN, MetaPhlAn",
+        "name",
+        r"(UNMAPPED|UNINTEGRATED|UNGROUPED|UNCLASSIFIED)(\|.*)?",
+        _COUNTER,
+    ),
+    Convention("MaxQuant, FragPipe", "name", r"(REV__|rev_|DECOY_|decoy_|XXX_|Reverse_).+", _DECOY),
+    Convention(
+        "MaxQuant, FragPipe, DIA-NN",
+        "name",
+        r"(CON__|contam_|(sp\|)?Cont_|cRAP[-_]).+",
+        _CONTAMINANT,
+    ),
+    Convention("MaxQuant", "flag", "reversed?|(is )?decoy", _DECOY),
+    Convention(
+        "MaxQuant, Proteome Discoverer", "flag", "(potential |is )?contaminant", _CONTAMINANT
+    ),
+    Convention("MaxQuant", "flag", "only identified by site", "identified only by a modified site"),
+    Convention(
+        "Olink",
+        "words",
+        r"(inc|ext|det|amp|incubation|extension|detection|amplification) (ctrl|control)( \d)?",
+        "an internal control",
+    ),
+    Convention(
+        "Olink",
+        "words",
+        "(qc|sample qc|assay qc)( (warning|flag|status|result|pass|deviation).*)?|assay warning",
+        "a quality check",
+    ),
+    Convention(
+        "Biocrates, Olink",
+        "words",
+        "(plate |sample )?well( (position|id|no|number))?|(plate|vial|rack|sentrix|"
+        "array) position|plate (row|col|column)",
+        "a place on the plate",
+    ),
+    Convention(
+        "Biocrates",
+        "words",
+        "sample (description|volume)|(sample|plate) (note|notes)|(injection|"
+        "cell extraction) volume|(plate )?production no",
+        "a note on the preparation",
+    ),
+    Convention("mothur", "constant", "label|num otus|num asvs", "the same in every sample"),
+    Convention(
+        "any",
+        "text",
+        r"(.+ )?(remarks?|comments?|notes?|bemerkung(en)?)( \d+)?|description|(raw |"
+        r"data )?file( ?name)?",
+        "free text",
+    ),
+)
+
+#: A column of nothing but these says how a measurement went (Biocrates, Olink), not what it was.
+STATUSES = (
+    "valid|invalid|semi quant(itative)?|pass(ed)?|warn(ing)?|fail(ed)?|ok|[lu]?lo[dq]|"
+    "(istd|std qc|qc|blank) .*|no intercept|missing measurement|(smaller|below|above) .*"
+)
+STATUS_NAMES = ".*(status|flag|qc|warning)"
+
+#: The column that tells samples from what was run beside them, and how it names the latter.
+SAMPLE_TYPES = "(sample|injection|analysis|file|well) (type|class|role|kind)|type"
+#: These are no study's class, so they also count as a label or an identifier.
+QUALITY_CONTROLS = (
+    r"((pool|pooled|study|sample) ?)?[ps]?qc( ?(pool|level|sample|low|mid|high))?( ?\d+)*|"
+    r"quality control|((solvent|process|extraction|method|procedural) )?blank( ?\d+)*|zero sample|"
+    r"(control sample|plate control|sample control)( .*)?|ntc( ?\d+)?"
+)
+#: These could be a class, so they count only in a column of sample types.
+OTHER_CONTROLS = (
+    r"(standard|std|cal|calibrator|calibration|pool|pooled|solvent|wash)( ?l?\d+)?|"
+    r"(neg|pos|negative|positive) (ctrl|control)|(conditioning|system suitability|reference)"
+)
