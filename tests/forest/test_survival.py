@@ -138,9 +138,9 @@ def test_concordance_counts_every_comparable_pair(samples):
 RANGER = """
 d <- read.csv("stdin")
 forest <- ranger::ranger(
-  x = d[seq_len(ncol(d) - 2)], y = cbind(d$time, d$event), num.trees = 2000,
+  x = d[seq_len(ncol(d) - 2)], y = cbind(d$time, d$event), num.trees = 1000,
   importance = "permutation", seed = 1, num.threads = 1)
-cat(1 - forest$prediction.error, forest$variable.importance)
+cat(forest$variable.importance, rowSums(forest$chf))
 """
 
 
@@ -161,8 +161,10 @@ def test_mda_and_concordance_follow_rangers(shared, source):
     table = source(shared).cast({"event": pl.Int8})
     command = [rscript_with("ranger"), "-e", RANGER]
     printed = subprocess.check_output(command, input=table.write_csv(), text=True)
-    their_concordance, *their_mda = map(float, printed.split())
     X, events = table.drop("time", "event").to_numpy(), table["event"].to_numpy()
+    their_mda, their_risks = np.split(np.array(printed.split(), float), [X.shape[1]])
+    # ranger's own figure counts a censoring at the time of an event as discordant.
+    their_concordance = slow.concordance(table["time"].to_numpy(), events > 0, their_risks)
     ours = forest(
         make_dataset(X, table["time"].to_numpy(), events=events), 20_000, outputs={"mda", "oob"}
     )
