@@ -9,9 +9,8 @@ from pydantic import BaseModel
 
 from vimstab.report.exports.archive import archive
 from vimstab.report.exports.contents import DESCRIPTIONS
-from vimstab.report.exports.tables import TABLES
-from vimstab.report.figures import FIGURES, FORMATS, plots
-from vimstab.report.figures.canvas import render
+from vimstab.report.exports.tables import tables_of
+from vimstab.report.figures import FIGURES, FORMATS, draw, plots
 from vimstab.report.page import CONTENT_POLICY, report_html
 from vimstab.report.study import FinishedStudy
 from vimstab.service.errors import NotFoundError
@@ -55,7 +54,7 @@ def _download_name(study: FinishedStudy, ending: str) -> dict[str, str]:
 @router.get("/report", response_class=HTMLResponse)
 def get_report(study: Finished) -> Response:
     """One self-contained page: verdict, figures, top features, methods and provenance."""
-    return HTMLResponse(report_html(study), headers=_INERT)
+    return HTMLResponse(report_html(study, served=True), headers=_INERT)
 
 
 @router.get("/archive", **_gives("application/zip"))
@@ -81,7 +80,7 @@ def _figure_endpoint(suffix: str) -> Callable[..., Response]:
         if name not in available:
             names = ", ".join(available) or "none"
             raise NotFoundError(f"This study has no such figure. Its figures are: {names}.")
-        image = render(available[name], [suffix])[suffix]
+        image = draw(name, available[name]).image(suffix)
         return Response(image, media_type=FORMATS[suffix], headers=_INERT)
 
     return endpoint
@@ -89,8 +88,10 @@ def _figure_endpoint(suffix: str) -> Callable[..., Response]:
 
 def _table_endpoint(name: str) -> Callable[..., Response]:
     def endpoint(study: Finished) -> Response:
+        if name not in (tables := tables_of(study.kind)):
+            raise NotFoundError(f"This kind of study has only {', '.join(tables)}.")
         headers = _download_name(study, name)
-        return StreamingResponse(TABLES[name](study), media_type="text/csv", headers=headers)
+        return StreamingResponse(tables[name](study), media_type="text/csv", headers=headers)
 
     return endpoint
 
@@ -104,7 +105,7 @@ for _suffix, _media_type in FORMATS.items():
         **_gives(_media_type),
     )
 
-for _table in TABLES:
+for _table in (name for name in DESCRIPTIONS if name.endswith(".csv")):
     router.add_api_route(
         f"/{_table}",
         _table_endpoint(_table),

@@ -32,8 +32,7 @@ from vimstab.forest import grow
 from vimstab.in_process import run_locally
 from vimstab.report.exports.archive import archive
 from vimstab.report.exports.tables import TABLES
-from vimstab.report.figures import plots
-from vimstab.report.figures.canvas import render
+from vimstab.report.figures import draw, plots
 from vimstab.report.page import report_html
 from vimstab.studies.kinds import KINDS, parse_spec
 
@@ -136,8 +135,8 @@ def export_rows(server: Caller, served: dict[str, Any], dataset: Any) -> Iterato
     figure = plots(study)["top-features"]
     exports: dict[str, Callable[[], Iterable[bytes]]] = {
         "report": lambda: [report_html(study).encode()],
-        "figures/top-features.svg": lambda: render(figure, ["svg"]).values(),
-        "figures/top-features.png": lambda: render(figure, ["png"]).values(),
+        "figures/top-features.svg": lambda: [draw("top-features", figure).image("svg")],
+        "figures/top-features.png": lambda: [draw("top-features", figure).image("png")],
         **{name: partial(table, study) for name, table in TABLES.items()},
         "archive": partial(archive, study),
     }

@@ -49,7 +49,6 @@ def run_locally(
         features=summary.features,
         pairs=summary.pairs,
         load_dataset=lambda: dataset,
-        load_second=None if second is None else lambda: second,
         score_blocks=lambda: (
             ScoreBlock(kept.forest.setting, kept.forest.run, kept.scores) for kept in summary.scores
         ),

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from vimstab.report.figures.canvas import Plot, render
-
 from . import nicodemus, wang
+from .canvas import render
 from .findings import Findings, Table
 from .plots import PLOTS
 
@@ -51,7 +50,7 @@ def write_page(findings: Findings, page: Path) -> str:
     text = page.read_text("utf-8") if page.exists() else blank
     page.write_text(_MARKED.sub(lambda at: f"{at[1]}\n{tables[at[2]]}\n{at[3]}", text), "utf-8")
     for paint in PLOTS:
-        png = render(Plot("", "", partial(paint, findings)), ["png"])["png"]
+        png = render(partial(paint, findings))
         # Half the size and few colours, since these are committed.
         small = Image.open(io.BytesIO(png)).convert("RGB").reduce(2)
         small.quantize(128).save(folder / f"{paint.__name__}.png", optimize=True)

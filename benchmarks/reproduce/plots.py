@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from vimstab.report.figures import canvas
-from vimstab.report.figures.canvas import BLUE, GREY, ORANGE
+from vimstab.report.charts.model import BLUE, GREY, INK, ORANGE
 
+from . import canvas
 from .experiments import Json
 from .findings import (
     MEASURES,
@@ -82,7 +82,7 @@ def sources(findings: Findings, figure: Figure) -> None:
                 manage_ticks=False,
                 boxprops={"facecolor": colour, "edgecolor": colour, "lw": 0.6},
                 whiskerprops={"color": colour, "lw": 0.8},
-                medianprops={"color": canvas.INK, "lw": 0.6},
+                medianprops={"color": INK, "lw": 0.6},
                 label=label,
             )
         plot.set(title=source, xlabel="Kuncheva index of MDA", xlim=(-0.03, 1.03))

@@ -12,9 +12,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from rich.table import Table
 
 from vimstab.report.display import printable
-from vimstab.report.page_tables import TextTable, feature_table
-from vimstab.report.selection import measures
 from vimstab.report.study import FinishedStudy
+from vimstab.report.tables.features import top_features
+from vimstab.report.tables.model import TextTable
 from vimstab.report.verdict import verdict, warnings
 
 #: Takes what is being done, and the share of it that is done if that is known.
@@ -50,21 +50,18 @@ def show_study(study: FinishedStudy, folder: Path) -> None:
     console.print(printable(study.title), style="bold", end="\n\n", soft_wrap=True)
     for sentence in verdict(study):
         console.print(printable(sentence), soft_wrap=not console.is_terminal)
-    for measure in measures(study)[:1]:
+    if study.features.height:
         console.print()
-        console.print(_table(feature_table(study, measure, _TOP_FEATURES)))
+        console.print(_table(top_features(study, _TOP_FEATURES, brief=True)))
     for warning in warnings(study):
         console.print(f"\nWarning: {printable(warning)}", style="yellow", soft_wrap=True)
     console.print(f"\nReport: {printable(str(folder / 'report.html'))}", soft_wrap=True)
 
 
-def _table(grid: TextTable) -> Table:
-    """With one top-k frequency of the report's several, to fit 80 columns."""
-    frequencies = [column for column in grid.columns if column.heading.startswith("In top")]
-    del frequencies[len(frequencies) // 2 : len(frequencies) // 2 + 1]
-    columns = [column for column in grid.columns if column not in frequencies]
+def _table(shown: TextTable) -> Table:
+    columns = shown.columns
     table = Table(
-        title=f"Top features b{grid.title[1:]}",
+        title=shown.title,
         title_justify="left",
         title_style="bold",
         box=box.SIMPLE_HEAD,

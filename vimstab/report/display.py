@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from vimstab.forest import MEASURES
+from vimstab.wording import joined
 
 UNDEFINED = "–"
 
 _TERMS = {
+    "auc": "AUC",
+    "r_squared": "R²",
     "mard": "MARD",
     "candidates": "Candidate drawing",
     "mtry": "mtry",
@@ -23,11 +26,12 @@ _SOURCES = {
     "ntree": "between forest sizes",
     "mtry": "between values of mtry",
 }
-INDEX_MEANINGS = {
-    "kuncheva": "overlap of the top lists beyond chance: 1 is identical, 0 is chance",
-    "jaccard": "overlap of the top lists as a share of their union: 1 is identical",
-    "spearman": "correlation of ranks within the top list: 1 is identical, 0 is chance",
-    "mard": "mean relative difference of the scores: 0 is identical, so lower is better",
+_SHORT_SOURCES = {
+    "intrinsic": "runs",
+    "data": "subsets",
+    "reference": "subset and all",
+    "null": "shuffles",
+    "ntree": "forest sizes",
 }
 # Control characters, which XML forbids and terminals obey, and those that reorder other text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -48,6 +52,14 @@ def measure_name(key: str) -> str:
 
 def source_phrase(source: str) -> str:
     return _SOURCES.get(source, source.replace("_", " "))
+
+
+def source_name(source: str) -> str:
+    return _SHORT_SOURCES.get(source, source)
+
+
+def finding_phrase(finding: str | None) -> str:
+    return "no finding" if finding == "none" else (finding or "").replace("_", " ")
 
 
 def printable(text: str) -> str:
@@ -76,8 +88,13 @@ def p_value(value: float | None) -> str:
     return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def rank(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
+def p_phrase(value: float | None) -> str:
+    text = p_value(value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def rank(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:,.1f}".removesuffix(".0")
 
 
 def index_value(value: float | None, places: int = 2) -> str:
@@ -104,12 +121,6 @@ def setting_phrase(setting: dict[str, Any]) -> str:
     )
 
 
-def listing(words: Sequence[str], most: int = 10) -> str:
-    if len(words) > most:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
-
-
 def cell(value: Any) -> str:
     """Any JSON value, briefly."""
     if isinstance(value, bool):
@@ -119,7 +130,7 @@ def cell(value: Any) -> str:
     if isinstance(value, dict):
         return setting_phrase(value) or UNDEFINED
     if isinstance(value, list):
-        return listing([cell(item) for item in value], 12) or UNDEFINED
+        return joined([cell(item) for item in value], 12) or UNDEFINED
     return repr(value) if value.isspace() else shorten(value, 200)
 
 

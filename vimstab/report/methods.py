@@ -1,13 +1,14 @@
 """A paragraph for a paper's methods section, and the works that it cites."""
 
 from vimstab.forest import MEASURES
-from vimstab.report.display import listing, term
+from vimstab.report.display import term
 from vimstab.report.provenance import DatasetDescription
 from vimstab.report.selection import depth_indices
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.result import Result
 from vimstab.studies.spec import StudySpec
 from vimstab.studies.stored import CorrelationsResult
+from vimstab.wording import joined
 
 # By the name that a sentence cites each with.
 _REFERENCES = {
@@ -24,6 +25,11 @@ _REFERENCES = {
     "importance for random forests. BMC Bioinformatics 2008; 9:307.",
     "Wang": "Wang H, Yang F, Luo Z. An experimental study of the intrinsic stability of random "
     "forest variable importance measures. BMC Bioinformatics 2016; 17:60.",
+}
+_LOSSES = {
+    "classification": "decrease in out-of-bag accuracy",
+    "regression": "rise in out-of-bag error",
+    "survival": "decrease in out-of-bag concordance (Harrell's C)",
 }
 
 
@@ -56,7 +62,11 @@ def references(paragraph: str) -> list[str]:
 
 def _data(dataset: DatasetDescription) -> list[str]:
     subjects = f" from {dataset.n_groups:,} subjects" if dataset.n_groups else ""
-    outcome = f"in {len(dataset.classes)} classes" if dataset.classes else "with a numeric outcome"
+    outcome = {
+        "classification": f"in {len(dataset.classes)} classes",
+        "regression": "with a numeric outcome",
+        "survival": f"with a follow-up time, which ended in the event for {dataset.n_events}",
+    }[dataset.task]
     sentences = [
         f"The data had {dataset.n_features:,} features and {dataset.n_samples:,} "
         f"samples{subjects} {outcome}."
@@ -77,11 +87,14 @@ def _forest(spec: StudySpec, dataset: DatasetDescription, result: Result) -> lis
         bag += ", equally from each class"
     mtry_varies = any("mtry" in row.setting for row in result.stability)
     mtry = "" if mtry_varies else f"mtry = {forest.mtry} and "
-    measures = listing([MEASURES[name].description for name in spec.measures])
-    if not dataset.classes:
-        measures = measures.replace("decrease in out-of-bag accuracy", "rise in out-of-bag error")
+    measures = joined([MEASURES[name].description for name in spec.measures])
+    measures = measures.replace("decrease in out-of-bag accuracy", _LOSSES[dataset.task])
+    splits = ""
+    if dataset.task == "survival":
+        measures = measures.replace("mean decrease in node impurity", "splits' log-rank statistic")
+        splits = " They were split by the log-rank statistic."
     return [
-        f"Trees were grown on {bag}, with {mtry}nodesize = {forest.nodesize}.",
+        f"Trees were grown on {bag}, with {mtry}nodesize = {forest.nodesize}.{splits}",
         f"Importance was measured as {measures}.",
     ]
 
@@ -93,7 +106,7 @@ def _indices(spec: StudySpec, dataset: DatasetDescription, result: Result) -> li
         return []
     depth = min(spec.top_k, dataset.n_features)
     return [
-        f"Rankings were compared over their top {depth:,} features by the {listing(named)} "
+        f"Rankings were compared over their top {depth:,} features by the {joined(named)} "
         "indices, with tied features sharing their places, and scores by their mean absolute "
         "relative difference (MARD). Intervals of agreement are 95% jackknife intervals."
     ]

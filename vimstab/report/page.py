@@ -1,46 +1,97 @@
 """The report: one HTML page that needs nothing else, and runs no script."""
 
 import json
-from base64 import b64encode
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from vimstab.report import display as words
-from vimstab.report import page_tables as tables
-from vimstab.report.figures import Drawing, draw_all
+from vimstab.report.charts import layout, svg
+from vimstab.report.charts.model import MEDIUM, Style, shared_legend
+from vimstab.report.exports.tables import tables_of
+from vimstab.report.figures import Drawing, Section, draw_all
+from vimstab.report.glossary import Glossary
 from vimstab.report.methods import methods, references
 from vimstab.report.provenance import DatasetDescription
 from vimstab.report.study import FinishedStudy
-from vimstab.report.verdict import key_figures, verdict, warnings
+from vimstab.report.tables import cohorts, features, stability
+from vimstab.report.tables.model import TextTable
+from vimstab.report.verdict import answers, verdict, warnings
 from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.wording import joined
 
 #: Nothing runs and nothing is fetched, wherever the page is opened.
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
+_HEADINGS: dict[Section, str] = {
+    "result": "The result",
+    "features": "The top features",
+    "design": "The study's design",
+    "replication": "In a new cohort",
+    "stability": "How steady the ranking is",
+}
 
-def report_html(study: FinishedStudy, drawings: Sequence[Drawing] | None = None) -> str:
-    """`drawings` are the study's figures as SVG, where the caller has drawn them already."""
+
+class _Part(NamedTuple):
+    id: Section
+    heading: str
+    drawings: list[Drawing]
+    tables: list[TextTable]
+
+
+def report_html(
+    study: FinishedStudy, drawings: Sequence[Drawing] | None = None, served: bool = False
+) -> str:
+    """A report that is `served` links to the routes beside its own."""
     paragraph = methods(study)
     return _template().render(
         study=study,
         policy=CONTENT_POLICY,
+        served=served,
+        downloads=list(tables_of(study.kind)) if study.dataset else [],
+        glossary=Glossary(),
         outline=_outline(study.dataset),
         finished=_time(study.provenance.finished_at),
+        answers=answers(study),
         verdict=verdict(study),
-        key_figures=key_figures(study),
-        rules=study.result.verdict.rules if isinstance(study.result, AuditResult) else [],
-        drawings=draw_all(study, ["svg"]) if drawings is None else drawings,
-        features=tables.feature_tables(study),
-        stability=tables.stability_table(study),
-        further=list(tables.further_tables(study)),
         warnings=warnings(study),
+        parts=_parts(study, draw_all(study) if drawings is None else drawings),
         methods=paragraph,
         references=references(paragraph),
+        rules=study.result.verdict.rules if isinstance(study.result, AuditResult) else [],
         facts=_facts(study),
     )
+
+
+def _parts(study: FinishedStudy, drawings: Sequence[Drawing]) -> list[_Part]:
+    tables: dict[Section, list[TextTable | None]] = {
+        "result": [
+            cohorts.validation(study),
+            features.panel_members(study),
+            cohorts.panel_sizes(study),
+            *stability.of_own_kind(study),
+        ],
+        "features": [features.top_features(study) if study.features.height else None],
+        "design": [cohorts.covariates(study), features.confounded(study)],
+        "replication": [cohorts.replication(study)],
+        "stability": [*stability.agreement(study), *features.by_each_measure(study)],
+    }
+    parts = [
+        _Part(
+            section,
+            heading,
+            [drawing for drawing in drawings if drawing.section == section],
+            [table for table in tables[section] if table],
+        )
+        for section, heading in _HEADINGS.items()
+    ]
+    # A study of replication alone leads with it.
+    parts.sort(key=lambda part: part.id != study.kind)
+    return [part for part in parts if part.drawings or part.tables]
 
 
 @cache
@@ -53,35 +104,39 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "base64": lambda image: b64encode(image).decode(),
+        "legend": shared_legend,
+        "legend_entry": _legend_entry,
         "printable": words.printable,
+        "svg": lambda picture, description: Markup(svg.inline(picture, description)),
         "term": words.term,
     }
     return environment.get_template("report.html")
+
+
+def _legend_entry(style: Style) -> Markup:
+    return Markup(svg.inline(layout.legend([style], MEDIUM)))
 
 
 def _outline(dataset: DatasetDescription | None) -> list[str]:
     if dataset is None:
         return []
     classes = [f"{words.shorten(name, 30)} ({n:,})" for name, n in dataset.classes.items()]
-    return [
-        f"{dataset.n_samples:,} samples",
-        f"{dataset.n_features:,} features",
-        f"classes {words.listing(classes, 5)}" if classes else "regression",
-    ]
+    outcome = f"classes {joined(classes, 5)}" if classes else dataset.task
+    events = [] if dataset.n_events is None else [f"{dataset.n_events:,} events"]
+    return [f"{dataset.n_samples:,} samples", f"{dataset.n_features:,} features", outcome, *events]
 
 
 def _facts(study: FinishedStudy) -> dict[str, str]:
-    provenance, dataset = study.provenance, study.dataset
+    provenance = study.provenance
     facts = {"Study": study.id}
-    if dataset:
-        choices = (f"{name}: {words.cell(it)}" for name, it in dataset.reading.items() if it)
-        facts |= {
-            "Data": dataset.name,
-            "SHA-256 of the data": dataset.sha256,
-            "Read as": "; ".join(choices),
-            "Simulation": json.dumps(dataset.simulation) if dataset.simulation else None,
-        }
+    for name, dataset in (("Data", study.dataset), ("Second data", provenance.second_dataset)):
+        if dataset:
+            facts |= {
+                name: dataset.name,
+                f"{name}: SHA-256": dataset.sha256,
+                f"{name}: read as": _reading(dataset),
+                "Simulation": json.dumps(dataset.simulation) if dataset.simulation else None,
+            }
     seconds = provenance.cpu_seconds
     facts |= {
         "Spec": json.dumps(study.documents.spec, ensure_ascii=False),
@@ -91,6 +146,12 @@ def _facts(study: FinishedStudy) -> dict[str, str]:
         "Processor time": f"{words.number(seconds)} s" if seconds else None,
     }
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def _reading(dataset: DatasetDescription) -> str:
+    """The list of every column is too long for this, and repeats the rest."""
+    choices = ((name, it) for name, it in dataset.reading.items() if it and name != "columns")
+    return "; ".join(f"{name}: {words.cell(choice)}" for name, choice in choices)
 
 
 def _time(moment: datetime) -> str:

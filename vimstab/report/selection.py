@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
-from vimstab.report.display import listing, setting_phrase, source_phrase
+from vimstab.report.display import setting_phrase, source_phrase
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.correlation import Correlations, CorrelationTest
 from vimstab.studies.kinds.audit.spec import AuditResult
 from vimstab.studies.kinds.converge import ConvergeResult
+from vimstab.studies.kinds.replication.result import Replication, ReplicationResult
 from vimstab.studies.result import StabilityRow
+from vimstab.wording import joined
 
 #: The indices that look at every depth of the top list, the most telling first.
 DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")
@@ -28,29 +30,17 @@ def measures(study: FinishedStudy) -> list[str]:
 
 
 def _recommended(study: FinishedStudy) -> str | None:
-    if isinstance(study.result, AuditResult):
-        return study.result.verdict.measure
-    if isinstance(study.result, ConvergeResult):
-        return study.result.convergence.measure
+    match study.result:
+        case AuditResult(verdict=verdict):
+            return verdict.measure
+        case ConvergeResult(convergence=convergence):
+            return convergence.measure
+    # The other kinds' tables have it first.
     return None
 
 
 def ranking(study: FinishedStudy, measure: str) -> pl.DataFrame:
-    return study.features.filter(pl.col("measure") == measure)
-
-
-def leading_features(study: FinishedStudy) -> list[str]:
-    """The best by the first measure, then the few that only another measure puts on top."""
-    first, *others = measures(study)
-    names = ranking(study, first)["feature"].head(15).to_list()
-    for measure in others:
-        names += ranking(study, measure)["feature"].head(3).to_list()
-    return distinct(names)
-
-
-def rows_of(study: FinishedStudy, measure: str, names: list[str]) -> pl.DataFrame:
-    wanted = pl.DataFrame({"feature": names})
-    return wanted.join(ranking(study, measure), on="feature", how="left", maintain_order="left")
+    return study.findings.filter(pl.col("measure") == measure)
 
 
 def distinct(values: Iterable[Item]) -> list[Item]:
@@ -92,7 +82,7 @@ def compared(study: FinishedStudy, row: StabilityRow) -> str:
         return f"{source_phrase(row.source)} ({setting_phrase(row.setting)})"
     parts = (p for p in study.result.stability if (p.source, p.index) == (row.source, row.index))
     varied = distinct(name for part in parts for name in part.setting)
-    over = f" (mean over each {listing(varied)})" if varied else ""
+    over = f" (mean over each {joined(varied)})" if varied else ""
     return source_phrase(row.source) + over
 
 
@@ -111,10 +101,24 @@ def leading_tests(result: Correlations) -> list[CorrelationTest]:
     return [test for test in result.tests if (test.datasets, test.index, test.method) == wanted]
 
 
-def is_spurious(study: FinishedStudy) -> pl.Expr:
-    """A verdict clears a feature that its own measure finds significant, and so do we."""
-    flagged = pl.col("flags").list.contains("stable_but_spurious")
-    if not isinstance(study.result, AuditResult):
-        return flagged
-    condemned = pl.Series([one.feature for one in study.result.verdict.spurious], dtype=pl.String)
-    return flagged & pl.col("feature").is_in(condemned.implode())
+def replication_of(study: FinishedStudy) -> Replication | None:
+    result = study.result
+    return (
+        getattr(result, "replication", None)
+        if isinstance(result, AuditResult | ReplicationResult)
+        else None
+    )
+
+
+def design_of(study: FinishedStudy) -> Any:
+    return (
+        getattr(study.result.verdict, "design", None)
+        if isinstance(study.result, AuditResult)
+        else None
+    )
+
+
+def covariate_use(design: Any, name: str) -> str:
+    if name in design.inseparable_from:
+        return "cannot be told from the label"
+    return "adjusted for" if name in design.adjusted_for else "not adjusted for"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -30,6 +31,8 @@ class SourceFile(NamedTuple):
 
     name: str
     chunks: Callable[[], Iterable[bytes]]
+    #: The upload's field that it came in.
+    part: str = "file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +46,7 @@ class FinishedStudy:
     #: The dataset as it was read, before the spec's `study_data`.
     load_dataset: Callable[[], Dataset] | None = None
     score_blocks: Callable[[], Iterable[ScoreBlock]] = tuple
-    #: The data file, then the sample sheet if there was one.
     files: Sequence[SourceFile] = ()
-    #: The dataset that the spec's `second_dataset_id` names.
-    load_second: Callable[[], Dataset] | None = None
 
     @property
     def spec(self) -> StudySpec | None:
@@ -60,6 +60,27 @@ class FinishedStudy:
     @property
     def dataset(self) -> DatasetDescription | None:
         return self.provenance.dataset
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """The features table as today's format has it. Exports give `features`, as stored."""
+        return self.documents.with_findings(self.features)
+
+    @property
+    def has_data(self) -> bool:
+        return self.load_dataset is not None and not self.features.is_empty()
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The samples as the study saw them; in a validation, the first dataset as it was read."""
+        if self.load_dataset is None or self.spec is None:
+            raise ValueError("This study has no data.")
+        dataset = self.load_dataset()
+        return dataset if self.kind == "validation" else self.spec.study_data(dataset)
+
+    @property
+    def label_name(self) -> str:
+        return str((self.dataset and self.dataset.reading.get("label")) or "Label")
 
     @property
     def id(self) -> str | None:

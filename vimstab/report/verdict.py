@@ -6,12 +6,10 @@ from itertools import product
 import polars as pl
 
 from vimstab.report.display import (
-    INDEX_MEANINGS,
     index_value,
-    listing,
     measure_name,
     number,
-    p_value,
+    p_phrase,
     percent,
     setting_phrase,
     shorten,
@@ -19,11 +17,11 @@ from vimstab.report.display import (
     term,
     with_interval,
 )
+from vimstab.report.features import names, typed
 from vimstab.report.selection import (
     between_runs,
     compared,
     frequency_columns,
-    is_spurious,
     leading_tests,
     measures,
     overall_rows,
@@ -33,11 +31,16 @@ from vimstab.report.selection import (
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.designs.shuffles import LEVEL, STEADY
 from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.studies.kinds.audit.verdict import Verdict
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.label_permutation import LabelPermutationResult
+from vimstab.studies.kinds.panel.result import PanelResult
+from vimstab.studies.kinds.replication.result import ReplicationResult
 from vimstab.studies.kinds.sources import SourcesResult
+from vimstab.studies.kinds.validation.result import ValidationResult
 from vimstab.studies.result import StabilityRow
 from vimstab.studies.stored import CorrelationsResult
+from vimstab.wording import counted, first_few, joined, short_name
 
 _LISTED_TOP = 10
 
@@ -45,7 +48,9 @@ _LISTED_TOP = 10
 def verdict(study: FinishedStudy) -> list[str]:
     """The study's own verdict if it gives one, and else what each part of its result says."""
     if isinstance(study.result, AuditResult):
-        return study.result.verdict.sentences
+        return _with_short_names(study.result.verdict)
+    if isinstance(study.result, PanelResult | ReplicationResult | ValidationResult):
+        return study.result.sentences
     parts = (
         _convergence,
         _significance,
@@ -61,21 +66,32 @@ def verdict(study: FinishedStudy) -> list[str]:
     return [sentence for part in parts for sentence in part(study)]
 
 
-def key_figures(study: FinishedStudy) -> dict[str, str]:
-    """A verdict's numbers, by what each counts."""
-    if not isinstance(study.result, AuditResult):
+def _with_short_names(found: Verdict) -> list[str]:
+    """The sentences of format 1 spell out each feature's whole lineage."""
+    blocks = (name for block in found.trusted_blocks for name in block)
+    named = [*found.trusted, *found.leads, *found.unconfirmed, *blocks]
+    lineages = {n for n in (*named, *(one.feature for one in found.spurious)) if short_name(n) != n}
+    sentences = found.sentences
+    # One lineage may be the start of another.
+    for lineage in sorted(lineages, key=len, reverse=True):
+        sentences = [sentence.replace(lineage, short_name(lineage)) for sentence in sentences]
+    return sentences
+
+
+def answers(study: FinishedStudy) -> dict[str, list[str]]:
+    """An audit's sentences, under the questions that they answer. Format 1 does not sort them."""
+    if not isinstance(study.result, AuditResult) or not (
+        given := getattr(study.result.verdict, "answers", None)
+    ):
         return {}
-    found = study.result.verdict
-    is_accuracy = found.prediction.metric == "accuracy"
-    return {
-        "trusted": number(len(found.trusted)),
-        "stable but spurious": number(len({one.feature for one in found.spurious})),
-        "the measure to rank by": term(found.measure),
-        "trees for a steady ranking": number(found.trees_needed),
-        f"out-of-bag {'accuracy' if is_accuracy else 'R²'}": (
-            percent(found.prediction.value) if is_accuracy else index_value(found.prediction.value)
-        ),
+    by_question = {
+        "Is there a signal?": given.signal,
+        "Which features?": given.features,
+        "Could the design explain them?": given.design,
+        "Will they come back?": given.replication,
+        "What next?": given.next_steps,
     }
+    return {question: sentences for question, sentences in by_question.items() if sentences}
 
 
 def warnings(study: FinishedStudy) -> list[str]:
@@ -97,15 +113,14 @@ def _convergence(study: FinishedStudy) -> Iterator[str]:
 def _significance(study: FinishedStudy) -> Iterator[str]:
     if not isinstance(study.result, LabelPermutationResult):
         return
-    rows = study.result.significance.measures
-    counts = [f"{row.significant:,} by {measure_name(row.measure)}" for row in rows]
-    yield f"Features that score significantly above shuffled labels: {listing(counts)}."
-    for measure in measures(study):
-        if names := _names(ranking(study, measure).filter(is_spurious(study))):
-            yield (
-                f"Stable but spurious by {measure_name(measure)}, which ranks them high whatever "
-                f"the labels: {names}."
-            )
+    table = ranking(study, measures(study)[0])
+    significant = table.filter(pl.col("finding") == "significant")
+    if significant.height:
+        yield f"{counted(significant.height, 'significant feature')}: {_names(significant)}."
+    else:
+        yield "No feature is significant: none beats shuffled labels clearly enough."
+    if spurious := _names(table.filter(pl.col("finding") == "stable_but_spurious")):
+        yield f"Stable but spurious, since they rank high whatever the labels: {spurious}."
 
 
 def _variance(study: FinishedStudy) -> Iterator[str]:
@@ -115,7 +130,7 @@ def _variance(study: FinishedStudy) -> Iterator[str]:
     for measure in measures(study):
         known = [row for row in largest_first if row.measure == measure and row.share]
         if parts := [f"{percent(row.share)} from {term(row.source).lower()}" for row in known]:
-            yield f"The variance of {measure_name(measure)} between runs comes {listing(parts)}."
+            yield f"The variance of {measure_name(measure)} between runs comes {joined(parts)}."
 
 
 def _correlation(study: FinishedStudy) -> Iterator[str]:
@@ -126,13 +141,12 @@ def _correlation(study: FinishedStudy) -> Iterator[str]:
             continue
         if test.p_value is None or test.estimate is None:
             continue
-        p = p_value(test.p_value)
         direction = "falls" if test.estimate < 0 else "rises"
         trend = f"{direction} with" if test.p_value < LEVEL else "shows no clear relation to"
         yield (
             f"Over {test.n} datasets, the stability of {measure_name(test.measure)} {trend} "
             f"the number of features per sample (Spearman's ρ = {index_value(test.estimate)} "
-            f"for the Kuncheva index, p{'' if p.startswith('<') else ' ='} {p})."
+            f"for the Kuncheva index, {p_phrase(test.p_value)})."
         )
 
 
@@ -172,11 +186,9 @@ def _agreement(study: FinishedStudy) -> Iterator[str]:
         if row.index == "kuncheva" and row.mean is not None:
             by_source.setdefault(row.source, []).append(row)
     for at, rows in enumerate(by_source.values()):
-        values = listing([f"{index_value(r.mean)} for {measure_name(r.measure)}" for r in rows])
-        sentence = f"Agreement {compared(study, rows[0])} is {values}."
-        yield sentence + (
-            "" if at else f" This is the Kuncheva index, the {INDEX_MEANINGS['kuncheva']}."
-        )
+        values = joined([f"{index_value(r.mean)} for {measure_name(r.measure)}" for r in rows])
+        index = "" if at else ", by the Kuncheva index,"
+        yield f"Agreement {compared(study, rows[0])}{index} is {values}."
 
 
 def _contrasts(study: FinishedStudy) -> Iterator[str]:
@@ -200,7 +212,7 @@ def _trees_needed(study: FinishedStudy) -> Iterator[str]:
             else f"out of reach for {measure_name(row.measure)}"
             for row in rows
         ]
-        yield f"Trees needed for a Kuncheva index of {rows[0].target:g}: {listing(needs)}."
+        yield f"Trees needed for a Kuncheva index of {rows[0].target:g}: {joined(needs)}."
 
 
 def _prediction(study: FinishedStudy) -> Iterator[str]:
@@ -213,10 +225,13 @@ def _prediction(study: FinishedStudy) -> Iterator[str]:
             f"The forests classify {percent(oob.accuracy)} of out-of-bag samples correctly; "
             f"always naming the commonest class would give {percent(baseline)}."
         )
+    elif dataset.task == "survival":
+        yield f"The forests' out-of-bag concordance is {index_value(1 - oob.error)}."
     else:
         yield f"The forests' out-of-bag mean squared error is {number(oob.error)}."
 
 
 def _names(rows: pl.DataFrame) -> str:
-    names = [shorten(name, 48) for name in rows["feature"]]
-    return listing(names, 10 if sum(map(len, names[:10])) < 200 else 5)
+    shown = [shorten(name, 48) for name in names(typed(rows.head(10)))]
+    most = 10 if sum(map(len, shown)) < 200 else 5
+    return first_few([*shown, *rows["feature"][len(shown) :]], most)

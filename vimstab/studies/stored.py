@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.studies.correlation import Correlations
@@ -52,6 +54,26 @@ class Documents:
         kind = self.result["kind"]
         model = KINDS[kind].result_type if kind in KINDS else CorrelationsResult
         return model.model_validate(self.result, extra="ignore")
+
+    def with_findings(self, features: pl.DataFrame) -> pl.DataFrame:
+        """Format 1 flags a feature apart under each measure, where we now give it one finding."""
+        if "finding" in features.columns or "flags" not in features.columns:
+            return features
+        measure = self.result.get("verdict", {}).get("measure") or features["measure"][0]
+        chosen = features.filter(pl.col("measure") == measure)
+
+        def flagged(flag: str, rows: pl.DataFrame) -> pl.Expr:
+            names = rows.filter(pl.col("flags").list.contains(flag))["feature"]
+            return pl.when(pl.col("feature").is_in(names.implode())).then(pl.lit(flag))
+
+        finding = pl.coalesce(
+            flagged("trusted", chosen),
+            flagged("significant", chosen),
+            flagged("stable_but_spurious", features),
+            flagged("unconfirmed", chosen),
+            pl.lit("none"),
+        )
+        return features.with_columns(finding=finding)
 
 
 class _ShuffledInFormat1(StudySpec):

@@ -26,6 +26,7 @@ _MEDIA_TYPES = {
 _INPUT_DESCRIPTIONS = {
     "data": "The data, as it was uploaded",
     "samples": "The sample sheet, as it was uploaded",
+    "annotations": "The features' display names, as they were uploaded",
     "dataset.json": "The dataset's size and classes, and how it was read or simulated",
 }
 
@@ -65,7 +66,8 @@ class _Pipe(io.RawIOBase):
 
 
 def _files(study: FinishedStudy) -> Iterator[OutputFile]:
-    for folder, file in zip(("data", "samples"), study.files, strict=False):
+    for file in study.files:
+        folder = file.part if file.part in _INPUT_DESCRIPTIONS else "data"
         yield f"{folder}/{safe_file_name(file.name)}", file.chunks()
     if study.dataset is not None:
         yield (

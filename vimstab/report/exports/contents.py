@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from vimstab.report.exports.tables import TABLES
+from vimstab.report.exports.tables import tables_of
 from vimstab.report.figures import draw_all
 from vimstab.report.page import report_html
 from vimstab.report.study import FinishedStudy, Json
@@ -18,6 +18,7 @@ DESCRIPTIONS = {
     "stability.csv": "Stability indices by source, setting and measure",
     "pairs.csv": "Stability indices of each pair of rankings",
     "scores.csv": "The scores of each forest",
+    "predictions.csv": "What a panel predicted for each sample when it was held out",
 }
 FIGURES_FOLDER = "figures"
 
@@ -29,13 +30,13 @@ def study_files(study: FinishedStudy, *, png: bool) -> Iterator[OutputFile]:
     """The results come first, so that they are safe before anything is drawn."""
     documents = study.documents
     yield from document_files(documents.spec, documents.result, study.provenance.as_json())
-    for name, table in TABLES.items():
+    for name, table in tables_of(study.kind).items():
         yield name, table(study)
-    drawings = draw_all(study, ("svg", "png") if png else ("svg",))
+    drawings = draw_all(study)
     yield "report.html", [report_html(study, drawings).encode()]
     for drawing in drawings:
-        for suffix, image in drawing.images.items():
-            yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [image]
+        for suffix in ("svg", "png") if png else ("svg",):
+            yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [drawing.image(suffix)]
 
 
 def document_files(spec: Json, result: Json, provenance: Json) -> Iterator[OutputFile]:

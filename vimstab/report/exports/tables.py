@@ -10,6 +10,7 @@ import polars as pl
 
 from vimstab.forest import Measure
 from vimstab.report.study import FinishedStudy, Json, ScoreBlock
+from vimstab.studies.kinds.panel.result import PanelResult
 from vimstab.studies.result import StabilityRow, setting_text
 
 CHUNK_ROWS = 100_000
@@ -43,7 +44,20 @@ def scores_csv(study: FinishedStudy) -> Iterator[bytes]:
     return _csv(chain([header], _score_frames(study, measures)))
 
 
-TABLES: dict[str, Callable[[FinishedStudy], Iterator[bytes]]] = {
+def predictions_csv(study: FinishedStudy) -> Iterator[bytes]:
+    rows = study.result.panel.predictions if isinstance(study.result, PanelResult) else []
+    flat = [
+        row.model_dump(exclude={"votes"}, exclude_none=True)
+        | {f"votes_{name}": share for name, share in (row.votes or {}).items()}
+        for row in rows
+    ]
+    return _csv([_cells(pl.DataFrame(flat, infer_schema_length=None))])
+
+
+Writer = Callable[[FinishedStudy], Iterator[bytes]]
+
+#: Those that every kind has.
+TABLES: dict[str, Writer] = {
     "features.csv": features_csv,
     "stability.csv": stability_csv,
     "pairs.csv": pairs_csv,
@@ -51,14 +65,19 @@ TABLES: dict[str, Callable[[FinishedStudy], Iterator[bytes]]] = {
 }
 
 
+def tables_of(kind: str) -> dict[str, Writer]:
+    return TABLES | ({"predictions.csv": predictions_csv} if kind == "panel" else {})
+
+
 def read_features_csv(path: Path) -> pl.DataFrame:
     """The table that `features_csv` wrote, with its names and flags as they were."""
-    text = {"feature": pl.String, "flags": pl.String}
+    words = "feature", "display_name", "confounded_by", "flags"
+    text = dict.fromkeys(words, pl.String)
     table = pl.read_csv(path, schema_overrides=text, infer_schema_length=None, glob=False)
     if "flags" in table.columns:
         table = table.with_columns(pl.col("flags").fill_null("").str.split(";"))
-    bare = pl.col("feature").str.strip_prefix("'")
-    return table.with_columns(pl.when(_is_formula(bare)).then(bare).otherwise("feature"))
+    bare = pl.col(pl.String).str.strip_prefix("'")
+    return table.with_columns(pl.when(_is_formula(bare)).then(bare).otherwise(pl.col(pl.String)))
 
 
 def _score_frames(study: FinishedStudy, measures: list[Measure]) -> Iterator[pl.DataFrame]:

@@ -1,53 +1,42 @@
 """Real scores beside what the same features score when the labels mean nothing."""
 
-from typing import TYPE_CHECKING, Any
-
-import polars as pl
-
+from vimstab.forest import MEASURES
+from vimstab.report.charts.model import Axis, Panel, Plot, Style
 from vimstab.report.display import term
-from vimstab.report.figures import canvas
-from vimstab.report.figures.canvas import BLUE, INK, VERMILION, Plot
-from vimstab.report.selection import distinct, is_spurious, leading_features, measures, rows_of
+from vimstab.report.features import named, names, with_finding
+from vimstab.report.figures.ranks import compared_features
+from vimstab.report.figures.rows import mark_findings, row_panel
+from vimstab.report.selection import distinct, measures
 from vimstab.report.study import FinishedStudy
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_SIGNIFICANT = pl.col("flags").list.contains("significant")
-_MARKS: dict[str, dict[str, Any]] = {
-    "Real labels: significant": {"marker": "o", "color": BLUE},
-    "Real labels: not significant": {"marker": "o", "color": INK, "markerfacecolor": "white"},
-    "Stable but spurious": {"marker": "X", "color": VERMILION, "markersize": 6.5},
-}
+_SHUFFLED = Style("#aab3bf", "Shuffled labels, middle 95%", 7)
 
 
 def real_against_shuffled(study: FinishedStudy) -> Plot | None:
     if "null_high" not in study.features.columns:
         return None
-    shown, spurious = measures(study), is_spurious(study)
-    conditions = _SIGNIFICANT, ~_SIGNIFICANT & ~spurious, spurious
+    # A scaled score grows with the number of trees, and shuffled forests may be the smaller.
+    scaled = {name for name, facts in MEASURES.items() if facts.average == "standard_errors"}
+    if not (shown := [measure for measure in measures(study) if measure not in scaled]):
+        return None
 
-    def paint(figure: "Figure") -> None:
-        worst = study.features.filter(spurious).sort("rank", maintain_order=True).head(5)
-        names = distinct([*leading_features(study), *worst["feature"]])
-        plots = canvas.named_panels(figure, len(shown), names)
-        for plot, measure in zip(plots, shown, strict=True):
-            table = rows_of(study, measure, names).with_row_index("row")
-            band = table["row"], table["null_low"], table["null_high"]
-            plot.hlines(
-                *band, "#aab3bf", lw=6, capstyle="round", label="Shuffled labels, middle 95%"
-            )
-            for (label, style), condition in zip(_MARKS.items(), conditions, strict=True):
-                if (part := table.filter(condition)).height:
-                    plot.plot(part["tested_score"], part["row"], ls="", label=label, **style)
-            plot.set(title=term(measure), xlabel="Score")
-            plot.locator_params(axis="x", nbins=4)
-        canvas.legend(figure)
+    def panels() -> list[Panel]:
+        spurious = [row.feature for row in with_finding(study, "stable_but_spurious", 5)]
+        features = distinct([*compared_features(study), *spurious])
+        made = []
+        for measure in shown:
+            rows = named(study, features, measure)
+            panel = row_panel(term(measure), Axis("Score"), names(rows), wide=len(shown) < 3)
+            low, high = [row.null_low for row in rows], [row.null_high for row in rows]
+            panel.spans(range(len(rows)), low, high, _SHUFFLED)
+            mark_findings(panel, rows, [row.score for row in rows], "Real labels")
+            made.append(panel)
+        return made
 
     caption = (
-        "The grey bar is what a feature scores when the labels are shuffled, so that it can mean "
-        "nothing. A real effect lies well to the right of its bar; among many features some do so "
-        "by chance, which the test of significance allows for. A bar to the right of the others "
-        "shows a measure that favours the feature whatever the labels."
+        "The mark is a feature's score, as in the tables. The grey bar is what it scores when the "
+        "labels are shuffled, so that it can mean nothing. Among many features some lie right of "
+        "their bars by chance, which the test allows for. A bar to the right of the others shows "
+        "a measure that favours the feature whatever the labels."
     )
-    return Plot("Real scores against scores with shuffled labels", caption, paint)
+    return Plot("Real scores against scores with shuffled labels", caption, panels)

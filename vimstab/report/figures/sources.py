@@ -1,47 +1,31 @@
 """Where a ranking's instability comes from."""
 
-from typing import TYPE_CHECKING
-
-from vimstab.report.display import percent, source_phrase, term
-from vimstab.report.figures import canvas
-from vimstab.report.figures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, Plot
-from vimstab.report.selection import depth_indices, distinct, overall_rows
+from vimstab.report.charts.model import COLOURS, INK, LARGE, SKY, Axis, Note, Panel, Plot, Style
+from vimstab.report.display import percent, source_name, source_phrase, term
+from vimstab.report.figures.rows import row_panel
+from vimstab.report.selection import depth_indices, distinct, measures, overall_rows
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.kinds.sources import SourcesResult
-from vimstab.studies.result import StabilityRow
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_FILLS = ((SKY, ""), (ORANGE, "/////"), (GREEN, "||||"), (PURPLE, "xxxx"))
+from vimstab.studies.result import Box
 
 
 def notched_boxes(study: FinishedStudy) -> Plot | None:
     """After Wang 2016, Figs. 4 to 9."""
     rows = [row for row in overall_rows(study) if row.box]
-    sources = distinct(row.source for row in rows)
+    sources, shown = distinct(row.source for row in rows), measures(study)
     if len(sources) < 2:
         return None
-    shown = distinct(row.measure for row in rows)
+    rows.sort(key=lambda row: (shown.index(row.measure), sources.index(row.source)))
 
-    def paint(figure: "Figure") -> None:
-        indices = depth_indices(row.index for row in rows)
-        plots = canvas.panels(figure, len(indices), columns=2, height=1.8, left=0.5, below=0.4)
-        slot = 0.8 / len(sources)
-        for plot, index in zip(plots, indices, strict=True):
-            for number, source in enumerate(sources):
-                group = [row for row in rows if (row.index, row.source) == (index, source)]
-                label = source_phrase(source).removeprefix("between ").capitalize()
-                shift = (number - (len(sources) - 1) / 2) * slot
-                places = [shown.index(row.measure) + shift for row in group]
-                _boxes(plot, group, places, 0.75 * slot, number, label)
-            labels = [term(m).replace(" ", "\n" if len(shown) > 4 else " ", 1) for m in shown]
-            plot.set_xticks(range(len(shown)), labels)
-            plot.set(title=term(index), xlim=(-0.5, len(shown) - 0.5))
-            plot.grid(axis="y")
-            plot.locator_params(axis="y", nbins=5)
-        canvas.legend(figure)
+    def panel(index: str) -> Panel:
+        own = [row for row in rows if row.index == index]
+        y = Axis(rows=[f"{term(row.measure)}: {source_name(row.source)}" for row in own])
+        made = Panel(term(index), Axis("Between pairs of rankings"), y, width=LARGE, height=17)
+        for at, row in enumerate(own):
+            colour = COLOURS[sources.index(row.source) % len(COLOURS)]
+            if row.box:
+                _box(made, at, row.box, Style(colour, source_phrase(row.source).capitalize()))
+        return made
 
     caption = (
         "Agreement between pairs of rankings, by what differs between the two. Higher is steadier, "
@@ -50,45 +34,18 @@ def notched_boxes(study: FinishedStudy) -> Plot | None:
     )
     if "null" in sources:
         caption += " Rankings that agree although the labels are shuffled show a measure's bias."
-    return Plot("Sources of instability side by side", caption, paint)
+    indices = depth_indices(row.index for row in rows)
+    return Plot("Sources of instability side by side", caption, lambda: list(map(panel, indices)))
 
 
-def _boxes(
-    plot: "Axes",
-    rows: list[StabilityRow],
-    places: list[float],
-    width: float,
-    number: int,
-    label: str,
-) -> None:
-    """All of one source's boxes as three collections: Matplotlib's bxp makes six artists a box."""
-    from matplotlib.collections import PolyCollection
-
-    boxes = [row.box for row in rows if row.box]
-    outlines = []
-    for x, box in zip(places, boxes, strict=True):
-        # With few pairs a notch is taller than its box, and would fold the outline over.
-        low, high = max(box.notch[0], box.q1), min(box.notch[1], box.q3)
-        side = [(2, box.q1), (2, low), (1, box.median), (2, high), (2, box.q3)]
-        both = side + [(-reach, y) for reach, y in reversed(side)]
-        outlines.append([(x + reach * width / 4, y) for reach, y in both])
-    ends = [box.whisker_low for box in boxes], [box.whisker_high for box in boxes]
-    plot.vlines(places, *ends, INK, lw=0.7, zorder=1.6)
-    colour, hatch = _FILLS[number % len(_FILLS)]
-    plot.add_collection(
-        PolyCollection(
-            outlines,
-            facecolor=colour,
-            edgecolor=INK,
-            hatch=hatch,
-            hatchcolor="white",
-            lw=0.6,
-            label=label,
-            zorder=2,
-        )
-    )
-    starts, stops = ([x + sign * width / 4 for x in places] for sign in (-1, 1))
-    plot.hlines([box.median for box in boxes], starts, stops, INK, lw=1.3, zorder=3)
+def _box(panel: Panel, row: int, box: Box, style: Style) -> None:
+    # With few pairs a notch is longer than its box, and would fold the outline over.
+    low, high = max(box.notch[0], box.q1), min(box.notch[1], box.q3)
+    along, reach = [box.q1, low, box.median, high, box.q3], [0.36, 0.36, 0.18, 0.36, 0.36]
+    across = [row - one for one in reach] + [row + one for one in reach]
+    panel.draw([box.whisker_low, box.whisker_high], row, Style(INK, width=0.8))
+    panel.draw(along + along[::-1], across, style._replace(filled=True))
+    panel.draw(box.median, [row - 0.25, row + 0.25], Style(INK, width=1.5))
 
 
 def variance_shares(study: FinishedStudy) -> Plot | None:
@@ -98,24 +55,23 @@ def variance_shares(study: FinishedStudy) -> Plot | None:
     if not rows:
         return None
 
-    def paint(figure: "Figure") -> None:
-        shown, sources = distinct(r.measure for r in rows), distinct(r.source for r in rows)
-        plots = canvas.named_panels(
-            figure, len(shown), [term(s) for s in sources], pitch=0.36, strip=0
-        )
-        for plot, measure in zip(plots, shown, strict=True):
-            for row in (row for row in rows if row.measure == measure):
-                at, share = sources.index(row.source), row.share or 0
-                low, high = row.ci or (share, share)
-                plot.barh(at, 100 * share, 0.55, color=SKY, edgecolor=BLUE, lw=0.6)
-                plot.hlines(at, 100 * low, 100 * high, INK, lw=1.2)
-                plot.text(100 * min(high, 1) + 3, at, percent(share), va="center", size=8.5)
-            plot.set(title=term(measure), xlabel="Share of variance (%)", xlim=(0, 120))
-            plot.set_xticks(range(0, 101, 25))
+    def panel(measure: str) -> Panel:
+        own = [row for row in rows if row.measure == measure]
+        x = Axis("Share of variance", (0, 1.19), percent=True)
+        made = row_panel(term(measure), x, [term(row.source) for row in own])
+        made.height = 30
+        for at, row in enumerate(own):
+            share = row.share or 0
+            low, high = row.ci or (share, share)
+            made.bar(at, 0, share, Style(SKY))
+            made.draw([low, high], at, Style(INK, width=1.4))
+            made.notes.append(Note(min(high, 1) + 0.03, at, percent(share), "start"))
+        return made
 
     caption = (
         "The variance of the scores between runs, split among a forest's three random steps: "
-        "drawing each tree's samples, drawing candidates at each node, and permuting a feature to "
-        "score it. Lines are 95% intervals."
+        "drawing each tree's samples (bagging), drawing candidates at each node, and permuting a "
+        "feature to score it. Lines are 95% intervals."
     )
-    return Plot("What makes runs differ", caption, paint)
+    shown = distinct(row.measure for row in rows)
+    return Plot("What makes runs differ", caption, lambda: list(map(panel, shown)))

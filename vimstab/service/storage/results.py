@@ -110,7 +110,7 @@ def provenance(database: Database, study: StudyRow) -> Provenance:
 
 
 def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
-    database, first, second = service.database, study.dataset_id, study.second_dataset_id
+    database, first = service.database, study.dataset_id
     stored = _fetch(database, study, results.c.format, results.c.document, results.c.blocks)
     files = datasets.get(database, study.lab, first).files if first else []
     return FinishedStudy(
@@ -119,9 +119,11 @@ def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
         features=pl.read_parquet(_table(database, study, "features")),
         pairs=pl.read_parquet(_table(database, study, "pairs")),
         load_dataset=partial(service.cache.load, first) if first else None,
-        load_second=partial(service.cache.load, second) if second else None,
         score_blocks=partial(_score_blocks, database, study.id, stored.blocks),
-        files=[SourceFile(f["name"], partial(blobs.read, database, f["blob"])) for f in files],
+        files=[
+            SourceFile(f["name"], partial(blobs.read, database, f["blob"]), part)
+            for f, part in zip(files, ("file", "samples"), strict=False)
+        ],
     )
 
 

@@ -22,7 +22,7 @@ from vimstab.studies.kinds import parse_spec
 def zipped(tmp_path_factory):
     files = [
         SourceFile("../../tumeurs été #1.csv", lambda: [b"a,b\n", b"1,2\n"]),
-        SourceFile("result.json", lambda: [b"id,class\n"]),
+        SourceFile("result.json", lambda: [b"id,class\n"], "samples"),
     ]
     path = tmp_path_factory.mktemp("crate") / "study.zip"
     path.write_bytes(b"".join(archive(replace(small_study("intrinsic"), files=files))))

@@ -1,30 +1,17 @@
-"""The figures' common look, and the one place where Matplotlib is set up and run."""
+"""The look of the reproduction's plots, and where Matplotlib is set up and run."""
 
 import io
-import re
-import threading
-import warnings
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
+from vimstab.report.charts.model import GREY, INK, PALE
 from vimstab.report.display import shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colours. A shape or a label always says the same as the colour does.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = COLOURS = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#cc79a7",
-    "#56b4e9",
-)
-INK, GREY, PALE = "#1c2430", "#7b8694", "#e3e7ec"
 _STRIPE = "#f4f6f9"
-_MARKERS = "os^DvP"
 
 WIDTH = 9.5
 _COLUMNS = 3
@@ -49,8 +36,6 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.5,
     "lines.markersize": 4.5,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vimstab",
     "text.color": INK,
     # Users' names may hold dollar signs.
     "text.parse_math": False,
@@ -61,38 +46,18 @@ _STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "ytick.labelsize": 8,
 }
-# Matplotlib's settings are global, and the API draws on many threads.
-_LOCK = threading.Lock()
 
 
-class Plot(NamedTuple):
-    title: str
-    caption: str
-    paint: Callable[["Figure"], None]
-
-
-def render(plot: Plot, formats: Iterable[str]) -> dict[str, bytes]:
+def render(paint: Callable[["Figure"], None]) -> bytes:
+    """As a PNG."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    with _LOCK, style.context(_STYLE, after_reset=True), warnings.catch_warnings():
-        # An SVG keeps such a character as text, for the reader's own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure()
-        plot.paint(figure)
-        return {suffix: _image(figure, suffix) for suffix in formats}
-
-
-def _image(figure: "Figure", suffix: str) -> bytes:
-    image = io.BytesIO()
-    if suffix == "png":
-        figure.savefig(image, format="png", dpi=_PNG_DPI, pil_kwargs={"compress_level": 3})
-        return image.getvalue()
-    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    # Few readers have Matplotlib's font. These are no wider, so no label outgrows its margin.
-    return re.sub(
-        rb'(<text style="[^"]*?)\'DejaVu Sans\'', rb"\1Helvetica, Arial", image.getvalue()
-    )
+    with style.context(_STYLE, after_reset=True):
+        figure, image = Figure(), io.BytesIO()
+        paint(figure)
+        figure.savefig(image, format="png", dpi=_PNG_DPI)
+    return image.getvalue()
 
 
 def panels(
@@ -123,10 +88,6 @@ def panels(
         y = below + (rows - 1 - row) * (title + height + below)
         plots.append(figure.add_axes((x / WIDTH, y / total, width / WIDTH, height / total)))
     return plots
-
-
-def series_style(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
 
 
 def legend(figure: "Figure") -> None:

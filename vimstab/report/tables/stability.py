@@ -1,85 +1,19 @@
-"""The report's tables, as text ready to show."""
+"""Tables of how well rankings agree."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
-
-import polars as pl
+from collections.abc import Iterable, Iterator
 
 from vimstab.report import display as words
-from vimstab.report.display import UNDEFINED, measure_name, term
-from vimstab.report.selection import (
-    compared,
-    depth_indices,
-    distinct,
-    frequency_columns,
-    is_spurious,
-    leading_tests,
-    measures,
-    overall_rows,
-    ranked_in,
-    ranking,
-)
+from vimstab.report.display import UNDEFINED, term
+from vimstab.report.selection import compared, depth_indices, distinct, leading_tests, overall_rows
 from vimstab.report.study import FinishedStudy
+from vimstab.report.tables.model import Column, TextTable
 from vimstab.studies.correlation import CorrelationTest, Point
 from vimstab.studies.kinds.sources import SourcesResult, VarianceTotal
 from vimstab.studies.result import Contrast, TreesNeeded
 from vimstab.studies.stored import CorrelationsResult
 
-#: The first flag here that a feature has is the one that it is shown with.
-_FLAGS = ("trusted", "significant", "unconfirmed")
 
-
-class Column(NamedTuple):
-    heading: str
-    cells: list[str]
-    #: "name" for users' text, "number", "tag", or "" for our own words.
-    style: str = "number"
-
-
-class TextTable(NamedTuple):
-    title: str
-    columns: list[Column]
-    note: str = ""
-    #: Headings across the table, by the row that each stands above.
-    groups: Mapping[int, str] = {}
-
-
-def feature_table(study: FinishedStudy, measure: str, count: int) -> TextTable:
-    ranked = ranking(study, measure)
-    top = ranked.head(count)
-
-    def column(name: str, heading: str, write: Callable[[Any], str]) -> list[Column]:
-        known = name in top.columns and top[name].is_not_null().any()
-        return [Column(heading, [write(value) for value in top[name]])] if known else []
-
-    columns = [
-        *column("rank", "Rank", words.rank),
-        Column("Feature", [words.shorten(name, 120) for name in top["feature"]], "name"),
-        *column("score", "Score", words.number),
-    ]
-    if "rank_low" in top.columns:
-        bounds = top.select(pl.col("rank_low").floor(), pl.col("rank_high").ceil()).iter_rows()
-        spans = ["–".join(distinct(map(words.rank, pair))) for pair in bounds]
-        columns.append(Column("95% of ranks", spans))
-    for k, name in list(frequency_columns(study).items())[:4]:
-        columns += column(name, f"In top {k}", words.percent)
-    columns += column("first_rank_share", "First", words.percent)
-    columns += column("q_value", "q", words.p_value)
-    if "flags" in top.columns:
-        held = [pl.when(pl.col("flags").list.contains(flag)).then(pl.lit(flag)) for flag in _FLAGS]
-        spurious = pl.when(is_spurious(study)).then(pl.lit("stable_but_spurious"))
-        flags = top.select(pl.coalesce(spurious, *held, pl.lit(""))).to_series().to_list()
-        columns += [Column("Finding", flags, "tag")] if any(flags) else []
-    cut = _cut(top.height, ranked.height, "features.csv")
-    note = f"Ranges and percentages are over {ranked_in(study)}. {cut}"
-    return TextTable(f"By {measure_name(measure)}", columns, note)
-
-
-def feature_tables(study: FinishedStudy) -> list[TextTable]:
-    return [feature_table(study, m, 10 if at else 20) for at, m in enumerate(measures(study))]
-
-
-def stability_table(study: FinishedStudy) -> TextTable | None:
+def _overall(study: FinishedStudy) -> TextTable | None:
     rows = {(row.source, row.measure, row.index): row for row in overall_rows(study)}
     if not rows:
         return None
@@ -93,17 +27,26 @@ def stability_table(study: FinishedStudy) -> TextTable | None:
         found = (rows.get((*line, index)) for line in lines)
         cells = [words.with_interval(row.mean, row.ci) if row else UNDEFINED for row in found]
         columns.append(Column(term(index), cells))
-    meanings = " ".join(f"{term(index)}: {words.INDEX_MEANINGS[index]}." for index in indices)
-    note = f"Means over pairs, with 95% intervals. {meanings} stability.csv has every row."
-    return TextTable("", columns, note, {groups.index(group): group for group in groups})
+    note = "Means over pairs of rankings, with 95% intervals. stability.csv has every row."
+    return TextTable(
+        "Agreement between rankings",
+        columns,
+        note,
+        {groups.index(group): group for group in groups},
+    )
 
 
-def further_tables(study: FinishedStudy) -> Iterator[TextTable]:
+def agreement(study: FinishedStudy) -> Iterator[TextTable | None]:
     result = study.result
+    yield _overall(study)
     if result.trees_needed:
         yield _trees_needed(result.trees_needed)
     if contrasts := [row for row in result.contrasts if row.index == "kuncheva"]:
         yield _contrasts(contrasts)
+
+
+def of_own_kind(study: FinishedStudy) -> Iterator[TextTable]:
+    result = study.result
     if isinstance(result, SourcesResult):
         yield _variance_totals(result.variance_totals)
     if isinstance(result, CorrelationsResult):
@@ -133,7 +76,7 @@ def _contrasts(rows: list[Contrast]) -> TextTable:
     spans = [" to ".join(map(_thousandths, row.ci)) if row.ci else UNDEFINED for row in rows]
     columns = [
         _measures(row.measure for row in rows),
-        Column("Agreement", pairs, ""),
+        Column("Agreement", pairs, "words"),
         Column("Difference", [_thousandths(row.difference) for row in rows]),
         Column("95% interval", spans),
         Column("Differ", [words.cell(row.differ) for row in rows]),
@@ -171,7 +114,7 @@ def _datasets(points: list[Point]) -> TextTable:
 
 def _tests(tests: list[CorrelationTest]) -> TextTable:
     columns = [
-        Column("Indicator", [term(test.indicator) for test in tests], ""),
+        Column("Indicator", [term(test.indicator) for test in tests], "words"),
         _measures(test.measure or UNDEFINED for test in tests),
         Column("Estimate", [_thousandths(test.estimate) for test in tests]),
         Column("p", [words.p_value(test.p_value) for test in tests]),
@@ -187,7 +130,3 @@ def _measures(keys: Iterable[str]) -> Column:
 
 def _thousandths(value: float | None) -> str:
     return words.index_value(value, 3)
-
-
-def _cut(shown: int, total: int, file: str) -> str:
-    return f"The first {shown} of {total:,}; {file} has them all." if shown < total else ""

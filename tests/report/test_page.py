@@ -1,0 +1,136 @@
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.report.studies import EVERY_KIND, MARKUP, make_dataset, make_study, small_study
+from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.in_process import run_locally
+from vimstab.report import display as words
+from vimstab.report.figures import plots
+from vimstab.report.methods import methods
+from vimstab.report.page import report_html
+from vimstab.report.verdict import verdict
+from vimstab.studies.kinds import parse_spec
+
+ALL_MEASURES = ["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "air"]
+QUICK_AUDIT = {"kind": "audit", "runs": 2, "subsamples": 2, "shuffles": 20, "forest": {"ntree": 8}}
+
+
+PHONE = {"width": 390, "height": 800}
+# Each label's height on the screen, and how far it sticks out of its panel.
+LABELS = """all => all.map(label => {
+  const own = label.getBoundingClientRect(), panel = label.closest("svg").getBoundingClientRect();
+  const size = parseFloat(label.getAttribute("font-size")) * label.getScreenCTM().a;
+  return [size, Math.max(panel.left - own.left, own.right - panel.right)];
+})"""
+
+
+def text_of(html):
+    return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.DOTALL).split())
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND)
+def test_every_kinds_report_reads_on_a_phone_with_names_as_text(kind, browser, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_text(report_html(small_study(kind)), encoding="utf-8")
+    # Escaping must hold alone, without the page's content policy behind it.
+    with browser.new_context(bypass_csp=True, viewport=PHONE) as context:
+        page, fetched = context.new_page(), []
+        page.on("request", lambda request: fetched.append(request.url))
+        page.goto(path.as_uri())
+        assert [url for url in fetched if not url.startswith("data:")] == [path.as_uri()]
+        assert page.locator("script, b, img, nav").count() == 0
+        assert MARKUP in page.inner_text("body")
+        sections = page.eval_on_selector_all("section", "all => all.map(one => one.id)")
+        assert (sections[0], *sections[-2:]) == ("verdict", "methods", "provenance")
+        assert page.locator("figure").count() == len(plots(small_study(kind)))
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        sizes, overhangs = zip(*page.eval_on_selector_all("svg text", LABELS), strict=True)
+        assert min(sizes) >= 9
+        assert max(overhangs) <= 3
+
+
+def test_a_term_is_explained_once_beside_the_part_that_first_uses_it():
+    before, after = report_html(small_study("intrinsic")).split("<dt>Kuncheva index:</dt>")
+    assert "Kuncheva" in before[before.index('id="verdict"') :]
+    assert "<figure" not in before
+    assert "Kuncheva" in after
+
+
+def test_a_feature_is_shown_by_its_display_name_and_a_lineage_by_its_last_named_rank():
+    lineage = "k__Bacteria; p__Firmicutes; c__Clostridia; o__Clostridiales; f__{}; g__; s__"
+    names = [lineage.format("Ruminococcaceae"), "201_at", "202_at", "203_at"]
+    study = make_study(make_dataset(names), **QUICK_AUDIT)
+    symbols = pl.col("feature").replace(names[1:3], "TP53")
+    study = replace(study, features=study.features.with_columns(display_name=symbols))
+    shown = text_of(report_html(study))
+    assert "Ruminococcaceae" in shown
+    assert "k__Bacteria" not in shown
+    assert "TP53 (201_at)" in shown
+
+
+def test_a_report_of_20_000_features_is_under_3_megabytes():
+    dataset = make_dataset([f"gene {at} of a long family" for at in range(20_000)], samples=20)
+    html = report_html(make_study(dataset, **QUICK_AUDIT))
+    assert "20,000 features" in html
+    assert len(html.encode()) < 3_000_000
+
+
+@pytest.mark.parametrize(
+    ("dataset", "spec"),
+    [
+        (lambda: make_dataset(["alone"]), QUICK_AUDIT),
+        (lambda: make_dataset(classes=()), QUICK_AUDIT | {"measures": ALL_MEASURES}),
+        (lambda: make_dataset(["a", "b"], samples=3), {"kind": "intrinsic", "runs": 2}),
+        (
+            lambda: dataset_from_arrays(np.array([[0.0, 1], [0, 1], [1, 1], [1, 1]]), list("abab")),
+            {"kind": "sources", "runs": 2, "select_k": [], "forest": {"ntree": 1}},
+        ),
+    ],
+    ids=["one feature", "regression by six measures", "three samples", "nothing to find"],
+)
+@pytest.mark.filterwarnings("error")
+def test_awkward_studies_get_a_whole_report(dataset, spec):
+    html = report_html(make_study(dataset(), **spec))
+    assert "<svg" in html
+    assert not re.search(r"\bnan\b|\bNone\b(?! of)", text_of(html))
+
+
+def test_an_audits_own_verdict_is_given_word_for_word():
+    study = small_study("audit")
+    assert verdict(study) == study.result.verdict.sentences
+
+
+def test_a_verdict_quotes_the_results_figures():
+    study = small_study("intrinsic")
+    [row] = [r for r in study.result.stability if (r.measure, r.index) == ("mdg", "kuncheva")]
+    said = " ".join(verdict(study))
+    assert f"{row.mean:.2f} for MDG" in said
+    assert f"classify {study.result.oob.accuracy:.0%}" in said
+
+
+def test_the_methods_give_what_is_needed_to_repeat_the_study():
+    paragraph = methods(small_study("intrinsic"))
+    for fact in ("seed 1", "8 features", "60 samples", "3 forests of 40 trees", "mtry = 2"):
+        assert fact in paragraph
+
+
+def test_the_warnings_from_reading_the_file_are_shown():
+    origin = {"warnings": [{"code": "c", "message": "Two rows are the same."}]}
+    study = run_locally(make_dataset(), parse_spec({"kind": "intrinsic", "runs": 2}), origin=origin)
+    assert origin["warnings"][0] in study.documents.result["warnings"]
+    assert "Two rows are the same." in report_html(study, drawings=[])
+
+
+@given(st.text(), st.integers(10, 60))
+def test_a_shortened_name_fits_and_is_legal_in_xml(name, longest):
+    node = ElementTree.Element("text")
+    node.text = short = words.shorten(name, longest)
+    assert len(short) <= longest
+    assert (ElementTree.fromstring(ElementTree.tostring(node)).text or "") == short
