@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from tests.service.conftest import postgres, table  # noqa: F401
 from vimstab.cli.main import main
 
 

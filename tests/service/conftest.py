@@ -5,8 +5,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.service.bench import Bench
 from tests.service.processes import Postgres, Redis
 from tests.service.stack import parts, serve
+from vimstab.service.settings import Settings
 
 STACKS = ["sqlite", "postgresql"]
 SETTINGS = {
@@ -73,3 +75,14 @@ def lab(service):
 @pytest.fixture
 def dataset_id(lab, table):
     return lab.upload(table, label="status")["id"]
+
+
+@pytest.fixture(params=STACKS)
+def bench(request, tmp_path, table):
+    shared = request.param == "postgresql"
+    url = request.getfixturevalue("postgres").new_database() if shared else None
+    bench = Bench(
+        Settings(data_dir=tmp_path, database_url=url, unit_seconds=0.02, lease_seconds=1000), table
+    )
+    yield bench
+    bench.database.engine.dispose()

@@ -130,9 +130,9 @@ class Postgres(Process):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             return connection.execute(statement).statusmessage
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{secrets.token_hex(4)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def stop(self):
@@ -143,3 +143,20 @@ class Postgres(Process):
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._data)
+
+
+class PgBouncer(Process):
+    """In transaction mode, with each transaction on the next of its server connections."""
+
+    def __init__(self, folder, postgres):
+        found = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        program, self.port = found or pytest.skip("PgBouncer is not installed"), free_port()
+        # It reads its settings before it gives up being root, as it must.
+        user = "user = postgres" if os.geteuid() == 0 else ""
+        (settings := folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=admin\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\n{user}\n"
+            "unix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+        super().__init__([program, settings], folder / "pgbouncer.log")
+        until(lambda: self.check_alive() or "process up" in self.log.read_text())

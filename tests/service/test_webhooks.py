@@ -2,6 +2,9 @@ import io
 import subprocess
 import sys
 import threading
+import time
+from datetime import datetime
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -27,10 +30,11 @@ def receiver():
             server.received.append((self.path, body, dict(self.headers)))
             self.send_response(server.statuses.pop(0) if server.statuses else 204)
             self.send_header("Location", "/elsewhere")
+            self.send_header("Retry-After", server.retry_after)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.statuses = [], []
+        server.received, server.statuses, server.retry_after = [], [], "soon"
         server.url = f"http://127.0.0.1:{server.server_port}/hook"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
@@ -64,6 +68,30 @@ def test_a_receiver_that_never_accepts_is_given_up(lab, dataset_id, receiver):
     delivery = settled_delivery(lab, study)
     assert (delivery["event"], delivery["status"]) == ("study.cancelled", "failed")
     assert len(delivery["attempts"]) == 3
+
+
+def test_a_receiver_that_is_gone_is_not_tried_again(lab, dataset_id, receiver):
+    receiver.statuses += [410]
+    delivery = settled_delivery(lab, lab.run(dataset_id, runs=2, webhook_url=receiver.url))
+    assert (delivery["status"], len(delivery["attempts"])) == ("failed", 1)
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retries_wait_as_long_as_they_are_asked_to_and_not_in_step(
+    lab, dataset_id, receiver, as_date
+):
+    receiver.statuses += [429] * 3
+    receiver.retry_after = formatdate(time.time() + 3600, usegmt=True) if as_date else "3600"
+
+    def wait_after_an_attempt():
+        study = lab.run(dataset_id, runs=2, webhook_url=receiver.url)
+        path = f"{study['links']['self']}/deliveries"
+        [delivery] = until(lambda: [d for d in lab.get(path)["items"] if d["attempts"]])
+        tried, due = delivery["attempts"][0]["at"], delivery["next_attempt_at"]
+        return round((datetime.fromisoformat(due) - datetime.fromisoformat(tried)).total_seconds())
+
+    waits = [wait_after_an_attempt() for _ in range(3)]
+    assert 3400 < min(waits) < max(waits) < 4400
 
 
 def test_a_url_off_the_list_is_refused_at_submission(lab, dataset_id, receiver):

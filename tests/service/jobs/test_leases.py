@@ -9,75 +9,15 @@ from sqlalchemy import event, func, select, true, update
 from sqlalchemy.exc import OperationalError
 from vimstab.api.problems import problem_for
 
-from tests.service.conftest import STACKS
-from vimstab.datasets.reading.options import ReadLimits, ReadOptions
+from tests.service.bench import Bench
 from vimstab.errors import InputError
 from vimstab.service import studies
-from vimstab.service.context import Service
-from vimstab.service.isolation.intake import read_upload
-from vimstab.service.jobs import completion, rounds, sweep, units
+from vimstab.service.jobs import completion, sweep, units
 from vimstab.service.jobs.execution import Executor
 from vimstab.service.settings import Settings
-from vimstab.service.storage import blobs, datasets, keys, schema, tables
+from vimstab.service.storage import blobs, tables
 from vimstab.service.storage.database import utc_now
 from vimstab.service.storage.sources import Source
-from vimstab.service.submission import Filing, Request, submit
-from vimstab.studies.kinds import parse_spec
-
-
-class Bench:
-    def __init__(self, settings, table):
-        self.service = Service(settings)
-        self.service.waker.wake = lambda workers: None
-        self.database, self.table = self.service.database, table
-        schema.migrate(self.database)
-        self.dataset_ids = {}
-        self.add_lab("lab")
-
-    def add_lab(self, lab):
-        keys.create(self.database, lab)
-        self.dataset_ids[lab] = self.upload(lab)
-
-    def upload(self, lab, **companions):
-        folder = self.service.settings.data_dir
-        sources = {"file": Source.write("genes.csv", folder, [self.table.read_bytes()])}
-        new = read_upload(sources, ReadOptions(label="status"), ReadLimits(), folder)
-        return datasets.add(
-            self.service, lab, new._replace(sources=sources | companions), "genes", None
-        )["id"]
-
-    def submit(self, ntree=10_000, runs=2, lab="lab", kind="intrinsic", **spec):
-        spec = parse_spec(
-            {"kind": kind, "runs": runs, "seed": 1, "forest": {"ntree": ntree}} | spec
-        )
-        return submit(self.service, lab, Request(Filing(dataset_id=self.dataset_ids[lab]), spec))
-
-    def claim(self):
-        return units.claim(self.database, "worker", self.service.settings)
-
-    def finish(self, claim, seconds):
-        """As if the unit had been grown in that time."""
-        done = rounds.Work(claim.spans, claim.unit.trees, claim.unit.cost)
-        with units.completing(self.database, claim, seconds, seconds) as connection:
-            rounds.count_grown(connection, claim.study.id, done, seconds)
-
-    def study(self, study_id):
-        return studies.get(self.database, "lab", study_id)
-
-    def change(self, statement):
-        with self.database.write() as connection:
-            connection.execute(statement)
-
-
-@pytest.fixture(params=STACKS)
-def bench(request, tmp_path, table):
-    shared = request.param == "postgresql"
-    url = request.getfixturevalue("postgres").new_database() if shared else None
-    bench = Bench(
-        Settings(data_dir=tmp_path, database_url=url, unit_seconds=0.02, lease_seconds=1000), table
-    )
-    yield bench
-    bench.database.engine.dispose()
 
 
 def test_no_order_of_claims_lapses_and_late_finishes_changes_the_result(bench):
@@ -133,6 +73,24 @@ def test_a_small_study_passes_large_ones_which_then_take_turns(bench):
     assert [bench.claim().study.id for _ in range(n_units + 4)] == [small] * n_units + large * 2
 
 
+@pytest.mark.parametrize("seconds_of_small_units", [0.01, 1])
+def test_labs_share_the_workers_by_time_however_many_studies_they_queue(
+    bench, seconds_of_small_units
+):
+    bench.service.settings = bench.service.settings.model_copy(update={"unit_seconds": 1000})
+    bench.add_lab("busy")
+    for _ in range(30):
+        bench.submit(50, lab="busy")
+    bench.submit(ntree=1_000_000, runs=50)
+    spent = {"lab": 0, "busy": 0}
+    for _ in range(20):
+        claim = bench.claim()
+        seconds = seconds_of_small_units if claim.study.lab == "busy" else 0.05
+        bench.finish(claim, seconds)
+        spent[claim.study.lab] += seconds
+        assert abs(spent["lab"] - spent["busy"]) <= 1.1 * max(seconds_of_small_units, 0.05)
+
+
 @pytest.mark.parametrize("paused", [0, 86400])
 def test_the_time_left_follows_what_units_really_took(bench, paused):
     """Two workers have each spent the last ten seconds on a unit estimated at 0.02."""
@@ -155,6 +113,28 @@ def test_a_study_of_a_later_release_with_no_workers_left_fails_with_the_mend(ben
     sweep.report_alive(bench.database, "newer", 1000)
     sweep.sweep(bench.service)
     assert "rerun" in bench.study(study_id).error
+
+
+def test_an_earlier_releases_study_starts_afresh_once_its_workers_are_gone(bench):
+    executor = Executor(bench.service, "worker")
+    undisturbed = bench.submit()
+    executor.work()
+    study_id = bench.submit()
+    executor.execute(bench.claim())
+    stale = bench.claim()
+    sweep.report_alive(bench.database, "older", 1000)
+    for table in (tables.studies, tables.workers):
+        bench.change(update(table).values(release="0.0.9+engine.1"))
+    sweep.report_alive(bench.database, "newer", 1000)
+    sweep.sweep(bench.service)
+    assert bench.claim() is None
+    bench.change(update(tables.workers).where(tables.workers.c.name == "older").values(lease=0))
+    sweep.sweep(bench.service)
+    assert bench.study(study_id).grown_trees == 0
+    for claim in (bench.claim(), stale):
+        executor.execute(claim)
+    executor.work()
+    assert bench.study(study_id).digest == bench.study(undisturbed).digest is not None
 
 
 def test_the_chunks_of_an_upload_whose_process_died_are_swept_away(bench, table):

@@ -16,6 +16,7 @@ def test_serve_makes_one_private_key_and_ctrl_c_stops_everything(tmp_path, table
         assert (service.data_dir / "api-key").stat().st_mode & 0o777 == 0o600
         assert service.data_dir.stat().st_mode & 0o777 == 0o700
         assert service.key not in service.log()
+        assert f"open {service.url}/ and sign in" in service.log()
         [curl] = [line for line in service.log().splitlines() if "curl" in line]
         env = environment(NO_PROXY="127.0.0.1")
         assert b'"items":[]' in subprocess.check_output(curl, shell=True, env=env)

@@ -133,3 +133,32 @@ def test_a_dataset_is_deleted_everywhere_but_not_from_under_a_study(service, lab
     refused(lab.client.get(path), 404)
     until(lambda: not service.sql("SELECT 1 FROM chunks WHERE blob_id = :id", id=blob))
     until(lambda: not list(service.folder.rglob(digest)))
+
+
+def test_a_list_may_come_as_over_a_thousand_fields(lab, table):
+    markers = [f"unknown {n}" for n in range(3000)]
+    dataset = lab.upload(table, label="status", missing_values=markers)
+    assert dataset["reading"]["missing_values"][:1000] == markers[:1000]
+
+
+def test_fields_that_a_browser_sends_untouched_count_as_not_given(lab, table):
+    form = lab.get("/openapi.json")["components"]["schemas"]["Upload"]["properties"]
+    untouched = dict.fromkeys(set(form) - {"file"}, "") | {"label": "status"}
+    dataset = lab.upload(table, **untouched)
+    assert dataset["name"] == table.name
+    assert dataset["reading"] == lab.upload(table, label="status")["reading"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "option"), [({"label": "outcome"}, "label"), ({"task": "guess"}, "task")]
+)
+def test_a_refusal_names_the_option_that_settles_it(lab, table, fields, option):
+    assert ok(post(lab, table.read_bytes(), **fields), 422)["option"] == option
+
+
+def test_a_files_warnings_are_in_its_studies_results_but_not_in_their_digests(lab, table):
+    unlabelled = ok(post(lab, table.read_bytes() + b"1," * 12 + b"\n", label="status"), 201)
+    clean = lab.upload(table, label="status")
+    warned, plain = (lab.run(dataset["id"], runs=2, seed=1) for dataset in (unlabelled, clean))
+    assert unlabelled["warnings"][0] in lab.get(warned["links"]["result"])["warnings"]
+    assert warned["digest"] == plain["digest"]

@@ -66,13 +66,16 @@ def shared_stack(tmp_path_factory):
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory):
     # The default lease: a restart must not have to wait for it.
-    with serve(tmp_path_factory.mktemp("embedded"), 2, unit_seconds=0.2) as stack:
+    with serve(tmp_path_factory.mktemp("embedded"), 2, **SETTINGS | {"lease_seconds": 20}) as stack:
         yield Subject(stack)
 
 
-@pytest.mark.parametrize("which", ["shared_stack", "embedded"])
-def test_a_killed_worker_process_is_replaced(request, which):
-    subject = request.getfixturevalue(which)
+@pytest.fixture(params=["shared_stack", "embedded"])
+def subject(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_a_killed_worker_process_is_replaced(subject):
     study = subject.under_way()
     subject.stack.worker.workers()[0].kill()
     subject.assert_unharmed(study)
@@ -86,6 +89,16 @@ def test_the_whole_service_is_killed_and_started_again(embedded):
     embedded.stack.api.start()
     embedded.stack.await_ready()
     embedded.assert_unharmed(study)
+
+
+def test_a_lost_queue_file_stops_nothing(embedded):
+    for path in embedded.stack.data_dir.glob("queue.db*"):
+        path.unlink()
+    workers = embedded.stack.worker.workers()
+    for worker in workers:
+        worker.kill()
+    until(lambda: not any(worker.is_running() for worker in workers))
+    embedded.assert_unharmed(embedded.submit())
 
 
 def test_a_killed_worker_takes_its_processes_with_it_and_another_carries_on(shared_stack):
@@ -117,13 +130,14 @@ def test_redis_is_flushed(shared_stack):
     shared_stack.assert_unharmed(shared_stack.submit())
 
 
-def test_a_study_submitted_while_redis_is_down_runs_once_it_is_back(shared_stack):
+def test_a_study_submitted_while_redis_is_down_runs_all_the_same(shared_stack):
     stack = shared_stack.stack
     stack.redis.kill()
-    study = shared_stack.submit()
-    until(lambda: "publish failed" in stack.api.log.read_text())
-    stack.redis.start()
-    shared_stack.assert_unharmed(study)
+    try:
+        shared_stack.assert_unharmed(shared_stack.submit())
+        until(lambda: "publish failed" in stack.api.log.read_text())
+    finally:
+        stack.redis.start()
 
 
 def test_a_frozen_redis_holds_up_no_request(shared_stack):
@@ -180,17 +194,17 @@ def test_a_stalled_worker_that_wakes_after_its_lease_changes_nothing(shared_stac
 
 
 @pytest.mark.parametrize(("nodesize", "reason"), [(11, "signal 9"), (12, "MemoryError")])
-def test_a_unit_that_always_crashes_fails_its_own_study_alone(shared_stack, nodesize, reason):
-    study = shared_stack.under_way()
-    doomed = shared_stack.stack.wait(shared_stack.submit(forest={"ntree": 5, "nodesize": nodesize}))
+def test_a_unit_that_always_crashes_fails_its_own_study_alone(subject, nodesize, reason):
+    study = subject.under_way()
+    doomed = subject.stack.wait(subject.submit(forest={"ntree": 5, "nodesize": nodesize}))
     assert doomed["status"] == "failed"
     assert reason in doomed["error"]
-    assert reason in refused(shared_stack.stack.client.get(doomed["links"]["result"]), 409)
-    shared_stack.assert_unharmed(study)
+    assert reason in refused(subject.stack.client.get(doomed["links"]["result"]), 409)
+    subject.assert_unharmed(study)
 
 
-def test_cancelling_frees_the_cores(shared_stack):
-    study, stack = shared_stack.under_way(**ENDLESS), shared_stack.stack
+def test_cancelling_frees_the_cores(subject):
+    study, stack = subject.under_way(**ENDLESS), subject.stack
     ok(stack.client.post(f"{study['links']['self']}/cancel"))
     children = stack.worker.workers()
 
@@ -202,11 +216,11 @@ def test_cancelling_frees_the_cores(shared_stack):
     until(idle, 5)
 
 
-def test_cancelling_also_ends_work_that_never_looks_up(shared_stack):
-    stack = shared_stack.stack
+def test_cancelling_also_ends_work_that_never_looks_up(subject):
+    stack = subject.stack
     stack.await_ready(workers=2)
     children = stack.worker.workers()
-    study = shared_stack.submit(forest={"ntree": 5, "nodesize": 13})
+    study = subject.submit(forest={"ntree": 5, "nodesize": 13})
     until(lambda: stack.get(study["links"]["self"])["status"] == "running")
     stack.client.delete(study["links"]["self"])
     until(lambda: not all(child.is_running() for child in children), 5)
