@@ -89,8 +89,8 @@ class Gate:
             scope["path"], "max_json_bytes"
         )
         limit = getattr(self._service.settings, setting)
-        # The reader holds the file itself to its limit; a form has fields and a sheet besides.
-        allowed = limit + (limit // 16 + (1 << 16) if setting == "max_file_bytes" else 0)
+        # The reader holds the file itself to its limit; a form has fields and other files besides.
+        allowed = limit + (limit // 4 + (1 << 16) if setting == "max_file_bytes" else 0)
         declared, received = int(headers.get("content-length", 0)), 0
 
         async def receive_within_limit() -> Message:

@@ -1,7 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import errno
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any
@@ -52,6 +52,7 @@ class Problem(BaseModel):
     status: int
     detail: str = Field(description="The cause, and how to mend it.")
     option: str | None = Field(None, description="The field that would settle it, if one would.")
+    choices: list[str] | None = Field(None, description="Values for it, likeliest first.")
     request_id: str | None = Field(None, description="Finds the request in the server's log.")
 
 
@@ -62,11 +63,14 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def problem(
-    status: int, detail: str, headers: Mapping[str, str] | None = None, option: str | None = None
+    status: int,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    option: str | None = None,
+    choices: Sequence[str] = (),
 ) -> Response:
     """A problem document or, for a person in a browser, a page."""
-    # The message may quote the caller's text, with half a surrogate pair in it.
-    detail = detail.encode(errors="replace").decode()
+    detail = _encodable(detail)
     if path := navigating_to.get():
         page = error_page(status, detail, path)
         page.headers.update(headers or {})
@@ -76,16 +80,22 @@ def problem(
         status=status,
         detail=detail,
         option=option,
+        choices=list(map(_encodable, choices)) or None,
         request_id=structlog.contextvars.get_contextvars().get("request_id"),
     )
     return Response(document.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def _encodable(text: str) -> str:
+    """It may quote the caller's text, with half a surrogate pair in it."""
+    return text.encode(errors="replace").decode()
 
 
 def problem_for(error: BaseException) -> Response:
     if isinstance(error, InputError):
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         retry = {"Retry-After": "1"} if isinstance(error, NotReadyError) else None
-        return problem(status, str(error), retry, error.option)
+        return problem(status, str(error), retry, error.option, error.choices)
     if _is_disk_full(error):
         log.error("disk full", error=str(error))
         detail = "The server's disk is full or failing, so nothing was stored. Tell its operator."

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body, Form, Query, Response, UploadFile
 from pydantic import ConfigDict, Field
 from starlette.datastructures import UploadFile as ReceivedFile
 
-from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.options import COMPANION_FILES, ReadOptions
 from vimstab.datasets.simulations import Simulation
 from vimstab.errors import TooLargeError
 from vimstab.service.context import Service
@@ -44,7 +44,10 @@ class Upload(ReadOptions):
     )
 
     file: UploadFile = Field(description="The data. Its format is told from its content.")
-    samples: UploadFile | None = Field(None, description="A sample sheet, or a .cls file.")
+    samples: UploadFile | None = Field(None, description=COMPANION_FILES["samples"])
+    annotations: UploadFile | None = Field(None, description=COMPANION_FILES["annotations"])
+    bim: UploadFile | None = Field(None, description=COMPANION_FILES["bim"])
+    fam: UploadFile | None = Field(None, description=COMPANION_FILES["fam"])
     name: Name | None = Field(None, description="By default, the file's name.")
     external_id: Name | None = Field(None, description="Your own identifier; lists filter by it.")
 

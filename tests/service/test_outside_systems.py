@@ -1,11 +1,14 @@
 """Databases, brokers and readers as institutions really have them."""
 
+import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.service.conftest import ENDLESS
@@ -14,7 +17,9 @@ from tests.service.stack import environment, ok, serve, vimstab
 from vimstab.service.jobs.queue import Waker
 from vimstab.service.settings import Settings
 
-OLD_SQLITE = Path(__file__).parents[2] / ".tools" / "sqlite" / "lib" / "libsqlite3.so.0"
+OLD_SQLITE = Path(
+    os.environ.get("OLD_SQLITE") or Path(__file__).parents[2] / ".tools/sqlite/lib/libsqlite3.so.0"
+)
 
 
 def use_every_table(stack, table):
@@ -39,10 +44,13 @@ def use_every_table(stack, table):
 def test_sqlite_3_34_works(tmp_path, table):
     if not OLD_SQLITE.exists():
         pytest.skip("`make .tools/sqlite` installs SQLite 3.34")
+    # Python's own library comes second, for the functions that 3.34 lacks and we never call.
+    [own] = {m.path for m in psutil.Process().memory_maps() if "libsqlite3" in m.path}
+    libraries = f"{OLD_SQLITE} {own}"
     asking = [sys.executable, "-c", "import sqlite3; print(sqlite3.sqlite_version)"]
-    version = subprocess.check_output(asking, env=environment(LD_PRELOAD=OLD_SQLITE), text=True)
-    assert version.startswith("3.34.")
-    with serve(tmp_path, LD_PRELOAD=OLD_SQLITE, webhook_hosts="127.0.0.1") as stack:
+    version = subprocess.check_output(asking, env=environment(LD_PRELOAD=libraries), text=True)
+    assert version.startswith("3.34."), f"{sqlite3.sqlite_version} was not replaced"
+    with serve(tmp_path, LD_PRELOAD=libraries, webhook_hosts="127.0.0.1") as stack:
         use_every_table(stack, table)
 
 

@@ -12,11 +12,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from vimstab.cli.run_options import Request, read_options, with_read_options
+from vimstab.cli.run_options import READING, Request, dataset_files, read_options, with_read_options
+from vimstab.datasets.reading.options import COMPANION_FILES
 from vimstab.errors import InputError
 from vimstab.report.exports.file_names import study_stem
 
 _STUDY, _SERVER = "Study", "Running on a server"
+_PLINK = "The .{} of a PLINK .bed, if it does not stand beside it."
 
 
 @with_read_options
@@ -25,6 +27,9 @@ def run(
     samples: Annotated[
         Path | None, Option(help="A sample sheet or .cls file that holds the labels.")
     ] = None,
+    annotations: Annotated[Path | None, Option(help=COMPANION_FILES["annotations"])] = None,
+    bim: Annotated[Path | None, Option(help=_PLINK.format("bim"), rich_help_panel=READING)] = None,
+    fam: Annotated[Path | None, Option(help=_PLINK.format("fam"), rich_help_panel=READING)] = None,
     out: Annotated[
         Path | None,
         Option(help="The folder for the report and tables. By default a new one, here."),
@@ -37,6 +42,13 @@ def run(
     ] = None,
     kind: Annotated[
         str | None, Option(help="The kind of study; audit by default.", rich_help_panel=_STUDY)
+    ] = None,
+    validation: Annotated[
+        Path | None,
+        Option(help="A second cohort in which to validate the findings.", rich_help_panel=_STUDY),
+    ] = None,
+    validation_samples: Annotated[
+        Path | None, Option(help="The second cohort's sample sheet.", rich_help_panel=_STUDY)
     ] = None,
     seed: Annotated[
         int | None, Option(help="Drawn and recorded if not given.", rich_help_panel=_STUDY)
@@ -54,9 +66,14 @@ def run(
     **reading: Any,
 ) -> None:
     """Audit a file's feature ranking, or run another study, and write its report and tables."""
-    inputs = [path for path in (file, samples, spec) if path is not None]
+    if validation_samples and not validation:
+        raise InputError("--validation-samples is the sheet of the file that --validation names.")
+    files = dataset_files(file, samples=samples, annotations=annotations, bim=bim, fam=fam)
+    second = dataset_files(validation, samples=validation_samples) if validation else None
+    inputs = [*files.values(), *(second or {}).values(), *filter(None, [spec])]
     _check_arguments(inputs, jobs, url, key)
-    request = Request(file, samples, read_options(reading), _spec_fields(spec, kind, seed))
+    fields = _spec_fields(spec, kind, seed, validation)
+    request = Request(files, second, read_options(reading), fields)
     from vimstab.cli.run_display import progress_bar, show_study
 
     place = (
@@ -88,7 +105,9 @@ def _check_arguments(
         raise InputError("--url needs the server's API key, in VIMSTAB_API_KEY or as --key.")
 
 
-def _spec_fields(file: Path | None, kind: str | None, seed: int | None) -> dict[str, Any]:
+def _spec_fields(
+    file: Path | None, kind: str | None, seed: int | None, validation: Path | None
+) -> dict[str, Any]:
     """The file's spec, under the options that are given beside it."""
     try:
         fields = json.loads(file.read_bytes()) if file else {}
@@ -99,7 +118,12 @@ def _spec_fields(file: Path | None, kind: str | None, seed: int | None) -> dict[
     given = {
         name: value for name, value in {"kind": kind, "seed": seed}.items() if value is not None
     }
-    return {"kind": "audit"} | fields | given
+    if validation is None:
+        return {"kind": "audit"} | fields | given
+    fields = {"kind": "validation"} | fields | given | {"validation_dataset_id": validation.name}
+    if fields["kind"] != "validation":
+        raise InputError(f"--validation is for the kind validation, not {fields['kind']}.")
+    return fields
 
 
 @contextmanager

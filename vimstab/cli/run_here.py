@@ -7,12 +7,15 @@ from pathlib import Path
 from joblib import cpu_count
 
 from vimstab.cli.run_display import Bar
-from vimstab.cli.run_options import Request, study_fields
+from vimstab.cli.run_options import Files, Request, about_the_second, study_fields
+from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.read import read_dataset
+from vimstab.errors import InputError
 from vimstab.forest import warm
 from vimstab.in_process import run_locally
 from vimstab.report.exports.folder import write_folder
-from vimstab.report.study import FinishedStudy
+from vimstab.report.study import FinishedStudy, Json
 from vimstab.studies.kinds import parse_spec
 
 
@@ -20,16 +23,14 @@ def run_here(
     request: Request, jobs: int | None, folder: Path, overwrite: bool, bar: Bar
 ) -> FinishedStudy:
     spec = parse_spec(study_fields(request.spec))
+    if spec.second_dataset_id and not request.validation:
+        raise InputError("The spec names a second dataset. Give its file as --validation.")
     bar("Reading the file", None)
-    read = read_dataset(request.file, request.options, samples=request.samples)
-    with request.file.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    origin = {
-        "name": request.file.name,
-        "sha256": sha256,
-        "reading": read.reading,
-        "warnings": [asdict(notice) for notice in read.warnings],
-    }
+    dataset, origin = _read(request.files, request.options)
+    second, second_origin = None, None
+    if request.validation:
+        with about_the_second(request.validation):
+            second, second_origin = _read(request.validation, request.options)
     bar("Loading the forest (the first run compiles it)", None)
     warm()
 
@@ -39,7 +40,21 @@ def run_here(
         else:
             bar("Summarising", None)
 
-    study = run_locally(read.dataset, spec, jobs or cpu_count(), on_progress, origin)
+    study = run_locally(
+        dataset, spec, jobs or cpu_count(), on_progress, origin, second, second_origin
+    )
     bar("Writing the report", None)
     write_folder(study, folder, overwrite)
     return study
+
+
+def _read(files: Files, options: ReadOptions) -> tuple[Dataset, Json]:
+    read = read_dataset(options=options, limits=ReadLimits(), **files)
+    with files["file"].open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    return read.dataset, {
+        "name": files["file"].name,
+        "sha256": sha256,
+        "reading": read.reading,
+        "warnings": [asdict(notice) for notice in read.warnings],
+    }

@@ -1,7 +1,8 @@
 """The options for reading a file, made from those of an upload so that the two cannot drift."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
@@ -9,17 +10,36 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from typer import Option
 
-from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.options import ReadOptions, files_beside
 from vimstab.errors import InputError
+
+READING = "Reading the file"
+#: By an upload's fields: `file`, and those that come with it.
+Files = dict[str, Path]
 
 
 class Request(NamedTuple):
     """What to run, wherever it runs."""
 
-    file: Path
-    samples: Path | None
+    files: Files
+    #: Those of a validation's second dataset, which is read with the same options.
+    validation: Files | None
     options: ReadOptions
     spec: dict[str, Any]
+
+
+def dataset_files(file: Path, **companions: Path | None) -> Files:
+    given = {part: path for part, path in companions.items() if path is not None}
+    return {"file": file} | files_beside(file) | given
+
+
+@contextmanager
+def about_the_second(files: Files) -> Iterator[None]:
+    """Says which of the two datasets an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"--validation {files['file']}: {error}") from error
 
 
 def study_fields(spec: dict[str, Any]) -> dict[str, Any]:
@@ -59,7 +79,7 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     ]
     option = Option(
         help=" ".join(filter(None, notes)),
-        rich_help_panel=None if name == "label" else "Reading the file",
+        rich_help_panel=None if name == "label" else READING,
     )
     annotation = Annotated[list[str] | None, option] if repeats else Annotated[str | None, option]
     return inspect.Parameter(

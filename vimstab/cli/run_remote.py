@@ -12,7 +12,8 @@ import httpx
 import polars as pl
 
 from vimstab.cli.run_display import Bar
-from vimstab.cli.run_options import Request, study_fields
+from vimstab.cli.run_options import Files, Request, about_the_second, study_fields
+from vimstab.datasets.reading.options import ReadOptions
 from vimstab.errors import InputError
 from vimstab.report.exports.contents import OutputFile, document_files
 from vimstab.report.exports.folder import figure_paths, write_files
@@ -38,8 +39,7 @@ def run_on_server(
     try:
         with httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT) as client:
             bar("Uploading the file", None)
-            dataset = _upload(client, request)
-            status = _wait(client, _submit(client, dataset["id"], request.spec), bar)
+            status = _wait(client, _submit(client, request), bar)
             bar("Fetching the report", None)
             write_files(_download(client, status), folder, overwrite)
     except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
@@ -55,24 +55,29 @@ def run_on_server(
     )
 
 
-def _upload(client: httpx.Client, request: Request) -> Json:
-    paths = {"file": request.file, "samples": request.samples}
-    form = request.options.model_dump(exclude_defaults=True)
+def _upload(client: httpx.Client, paths: Files, options: ReadOptions) -> str:
+    form = options.model_dump(exclude_defaults=True)
     with ExitStack() as stack:
         files = {
-            field: (path.name, stack.enter_context(path.open("rb")))
-            for field, path in paths.items()
-            if path is not None
+            part: (path.name, stack.enter_context(path.open("rb"))) for part, path in paths.items()
         }
-        return _json(client.post("v1/datasets", data=form, files=files))
+        return str(_json(client.post("v1/datasets", data=form, files=files))["id"])
 
 
-def _submit(client: httpx.Client, dataset_id: str, spec: Json) -> Json:
-    body, once = spec | {"dataset_id": dataset_id}, {"Idempotency-Key": secrets.token_hex(16)}
-    response = _patiently(partial(client.post, "v1/studies", json=body, headers=once))
-    if response.is_client_error:
-        client.delete(f"v1/datasets/{dataset_id}")
-    return _json(response)
+def _submit(client: httpx.Client, request: Request) -> Json:
+    """A refusal leaves no dataset behind."""
+    ids = {"dataset_id": _upload(client, request.files, request.options)}
+    once = {"Idempotency-Key": secrets.token_hex(16)}
+    try:
+        if request.validation:
+            with about_the_second(request.validation):
+                ids["validation_dataset_id"] = _upload(client, request.validation, request.options)
+        posting = partial(client.post, "v1/studies", json=request.spec | ids, headers=once)
+        return _json(_patiently(posting))
+    except InputError:
+        for dataset_id in ids.values():
+            client.delete(f"v1/datasets/{dataset_id}")
+        raise
 
 
 def _wait(client: httpx.Client, status: Json, bar: Bar) -> Json:

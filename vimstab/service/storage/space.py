@@ -62,6 +62,7 @@ class Space:
         needed -= self._reserve() // 2 * for_a_worker
         if self._room() < needed:
             self.reclaim()
+            self._database.shrink(1)
             if self._room() < needed <= self._room() + sum(map(_size, self._cached())):
                 for copy in self._cached():
                     copy.unlink(missing_ok=True)
