@@ -3,7 +3,7 @@ RUN python -m venv /opt/vimstab
 # The libraries first, so that a change to vimstab does not install them again.
 COPY pyproject.toml constraints.txt /source/
 WORKDIR /source
-RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > /tmp/libraries \
+RUN python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*project['dependencies'], *project['optional-dependencies']['hdf5'], sep='\n')" > /tmp/libraries \
     && /opt/vimstab/bin/pip install --no-cache-dir -c constraints.txt -r /tmp/libraries
 COPY . .
 RUN /opt/vimstab/bin/pip install --no-cache-dir --no-deps .

@@ -11,11 +11,12 @@ test: .venv/.installed-dev
 	$(BIN)/python -c "import vimstab.forest; vimstab.forest.warm()"
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev .tools/biome/bin/biome
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.tools/biome/bin/biome ci
 
 bench: .venv/.installed-dev peers
 	$(BIN)/python -m benchmarks.forest $(DATA) $(ARGS)
@@ -29,6 +30,13 @@ peers: .tools/r/bin/Rscript .tools/python/.installed
 
 .tools/compose/bin/docker-compose:
 	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge docker-compose
+
+.tools/biome/bin/biome:
+	micromamba create -y -q -p $(CURDIR)/.tools/biome -c conda-forge biome=2.4
+
+# RHEL 9's, the oldest that we test.
+.tools/sqlite:
+	micromamba create -y -q -p $(CURDIR)/$@ -c conda-forge sqlite=3.34
 
 .tools/python/.installed:
 	$(PYTHON) -m venv .tools/python
