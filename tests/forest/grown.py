@@ -1,10 +1,11 @@
 """One tree read back from the kernel's arrays, in terms of plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vimstab.datasets.dataset import build_dataset
+from vimstab.datasets.packing import as_stored, pack
 from vimstab.forest import Scores, Streams, grow, prepare, resolve_params
 from vimstab.forest.growing import set_up
 from vimstab.forest.kernels.entry import grow_trees
@@ -26,6 +27,12 @@ def make_dataset(X, y, categorical=(), groups=None, regression=False, events=Non
     return build_dataset(
         names, [X.T], y, classes, levels=levels, groups=groups, events=events, keep_order=True
     )
+
+
+def packed(dataset):
+    """With its codes at two bits a cell, however small it is."""
+    codes = as_stored(pack(dataset.columns.codes[:]), dataset.n_samples)
+    return replace(dataset, columns=dataset.columns._replace(codes=codes))
 
 
 def cells_of(dataset):
@@ -72,7 +79,7 @@ class GrownTree:
         self.weights = np.zeros(dataset.n_samples, int)
         self.weights[sampler.rows] = sampler.times_drawn[sampler.units]
         self.out_of_bag = sampler.rows[self.weights[sampler.rows] == 0]
-        self._slots = {}
+        self._slots, self._codes = {}, training.columns.codes
         self.routes = set(np.flatnonzero(search.routes_run).tolist())
         self.root = self._read(self._tree.splits[LEFT], np.flatnonzero(self.weights))
         self.scores = Scores(grow(training, params, streams, 0, 1))
@@ -92,7 +99,7 @@ class GrownTree:
             bits = np.unpackbits(tree.right_levels[start:].view(np.uint8), bitorder="little")
             node.right_levels = set(np.flatnonzero(bits[: -self._data.spans[node.feature]]))
         else:
-            left = self._data.codes[node.feature, rows] <= record[CUT]
+            left = self._codes[node.feature, rows] <= record[CUT]
             node.threshold = (column[left].max() + column[~left].min()) / 2
         left = np.array([node.goes_left(self._X[row]) for row in rows])
         node.children = tuple(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.forest.grown import make_dataset
+from tests.forest.grown import make_dataset, packed
 from vimstab.forest import Streams, grow, measures_for, prepare, resolve_params
 
 # Rows in all, rows used, values per feature, and the categorical features.
@@ -18,6 +18,8 @@ SHAPES = [
     (3000, 40, [900, 700, 3000], [0, 1]),
     (60_000, 240, [10**6, 4], []),
     (5000, 5000, [5, 6, 40, 3000, 3], [0, 1]),
+    (150, 150, [4, *[90] * 70], [0]),
+    (700, 700, [4, *[3] * 20], [0]),
 ]
 
 
@@ -30,11 +32,10 @@ def digests():
         for n_classes, events in (0, None), (2, None), (5, None), (0, rng.random(n) < 0.7):
             y = ranks * n_classes // n if n_classes else ranks
             dataset = make_dataset(X, y, categorical, regression=not n_classes, events=events)
-            # One width of cell, so that each process compiles once.
+            # Only two forms of cell, since each is compiled apart.
             columns = dataset.columns._replace(codes=dataset.columns.codes.astype(np.uint16))
-            training = prepare(
-                replace(dataset, columns=columns), np.arange(2, used), held_out=[1, 0]
-            )
+            stored = packed(dataset) if max(spans) <= 4 else replace(dataset, columns=columns)
+            training = prepare(stored, np.arange(2, used), held_out=[1, 0])
             outputs = {*measures_for(dataset.outcome), "oob", "mda_by_class"}
             params = resolve_params(dataset, len(spans), outputs=outputs)
             sums = grow(training, params, Streams.derive(1), 0, 5)

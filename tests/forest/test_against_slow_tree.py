@@ -68,6 +68,7 @@ def test_every_split_has_the_best_gain(dataset, seed, nodesize, replace):
 ROUTES = {
     "pairs of rows, up to the heaviest node": (200, 200, [1000] * 5, [], workspace.PAIRS),
     "four tables at once": (400, 400, [3, 3, 1, 30], [], workspace.FOUR_TABLES),
+    "many candidates": (60, 60, [20] * 48, [], workspace.SCREEN),
     "one table": (400, 400, [150, 2], [], workspace.ONE_TABLE),
     "local ranks": (5000, 300, [5000, 3], [], workspace.LOCAL_RANKS),
     "local ranks in two steps, four bytes a cell": (

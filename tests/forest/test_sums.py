@@ -117,3 +117,11 @@ def test_sums_of_the_first_format_still_open():
     sums = Sums.from_bytes(header + np.array([2, 3, 2**34, 0, 2**33, 0], "<i8").tobytes())
     assert Scores(sums).measure("mdg").tolist() == [0, 0, 2]
     assert Scores(sums).uses.tolist() == [0, 0, 3]
+
+
+def test_a_forest_past_its_deadline_keeps_the_trees_of_its_first_batch():
+    dataset = mixed_dataset(False)
+    arguments = prepare(dataset), resolve_params(dataset), Streams.derive(1)
+    cut_short = grow(*arguments, 5, 10**6, deadline=0)
+    assert 0 < cut_short.n_trees < 10**4
+    assert cut_short.to_bytes() == grow(*arguments, 5, 5 + cut_short.n_trees).to_bytes()

@@ -5,20 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.datasets.packing import PackedCodes, as_stored, new_words, pack
 from vimstab.jit import kernel
 
 BLOCK_CELLS = 1 << 18
 # Whole numbers that span no more than this are ranked through a table, with no sort.
 _TABLE_SPAN = 256
+# Smaller tables fit the processor's cache as bytes, and shorter ones would be mostly padding.
+_FEWEST_PACKED_CELLS, _FEWEST_PACKED_SAMPLES = 1 << 21, 128
 
 
 class Columns(NamedTuple):
     """Feature f has the sorted distinct values `values[offsets[f]:offsets[f + 1]]`.
 
     `codes[f, row]` indexes them, and is one past the last where the cell is missing.
+    Codes may be packed, so take them a block of features at a time; see `block_slices`.
     """
 
-    codes: np.ndarray
+    codes: np.ndarray | PackedCodes
     values: np.ndarray
     offsets: np.ndarray
     missing: np.ndarray
@@ -40,7 +44,12 @@ class Columns(NamedTuple):
         offsets = _offsets(sizes)
         values = np.empty(offsets[-1])
         _copy_runs(self.values, self.offsets[features], offsets, values)
-        return Columns(self.codes[features], values, offsets, self.missing[features])
+        codes = (
+            self.codes.take(features)
+            if isinstance(self.codes, PackedCodes)
+            else self.codes[features]
+        )
+        return Columns(codes, values, offsets, self.missing[features])
 
 
 class Genotypes(NamedTuple):
@@ -58,21 +67,65 @@ def block_slices(n_features: int, n_samples: int) -> Iterator[slice]:
 
 def encode(blocks: Iterable[np.ndarray | Genotypes], n_features: int, n_samples: int) -> Columns:
     """Encode blocks of numbers, a feature a row, NaN where missing, one block at a time."""
-    codes = np.empty((n_features, n_samples), np.uint8)
+    is_large = (
+        n_features * n_samples >= _FEWEST_PACKED_CELLS and n_samples >= _FEWEST_PACKED_SAMPLES
+    )
+    codes: np.ndarray | PackedCodes = (
+        as_stored(new_words(n_features, n_samples), n_samples)
+        if is_large
+        else np.empty((n_features, n_samples), np.uint8)
+    )
     sizes, missing = np.zeros((2, n_features), np.int64)
     values, start = [], 0
-    for block in blocks:
+    ranks: np.ndarray | PackedCodes
+    for block in map(_as_genotypes, blocks):
+        own = slice(start, start + len(block.calls if isinstance(block, Genotypes) else block))
         if isinstance(block, Genotypes):
-            block = np.where(block.calls == 3, np.nan, block.calls)
-        own = slice(start, start + len(block))
-        ranks, distinct = _encode_block(np.array(block, float, order="C"), sizes[own], missing[own])
-        highest = int((sizes[own] + (missing[own] > 0)).max()) - 1
-        if highest > np.iinfo(codes.dtype).max:
-            narrow, codes = codes, np.empty(codes.shape, np.min_scalar_type(highest))
-            codes[:start] = narrow[:start]
-        codes[own], start = ranks, own.stop
+            ranks, distinct = _encode_genotypes(block.calls, sizes[own], missing[own])
+        else:
+            ranks, distinct = _encode_block(
+                np.array(block, float, order="C"), sizes[own], missing[own]
+            )
+        codes = _with_room(codes, start, int((sizes[own] + (missing[own] > 0)).max()) - 1)
+        if not isinstance(codes, PackedCodes):
+            codes[own] = ranks[:]
+        elif isinstance(ranks, PackedCodes):
+            codes.words[own], codes.keys[own] = ranks.words, ranks.keys + (start << 8)
+        else:
+            codes.words[own] = pack(ranks.astype(np.uint8))
         values.append(distinct)
+        start = own.stop
     return Columns(codes, np.concatenate(values), _offsets(sizes), missing)
+
+
+def _with_room(
+    codes: np.ndarray | PackedCodes, n_done: int, highest: int
+) -> np.ndarray | PackedCodes:
+    """The codes so far, in a form that can hold the `highest`."""
+    if highest <= (3 if isinstance(codes, PackedCodes) else np.iinfo(codes.dtype).max):
+        return codes
+    wider = np.empty(codes.shape, np.min_scalar_type(highest))
+    for block in block_slices(n_done, codes.shape[1]):
+        wider[block] = codes[block]
+    return wider
+
+
+def _as_genotypes(block: np.ndarray | Genotypes) -> np.ndarray | Genotypes:
+    if isinstance(block, Genotypes) or block.dtype.kind not in "iub":
+        return block
+    is_fit = block.min() >= 0 and block.max() <= 2
+    return Genotypes(np.ascontiguousarray(block, np.uint8)) if is_fit else block
+
+
+def _encode_genotypes(
+    calls: np.ndarray, sizes: np.ndarray, missing: np.ndarray
+) -> tuple[PackedCodes, np.ndarray]:
+    stored = as_stored(pack(calls), calls.shape[1])
+    counts = stored.count_codes(np.arange(calls.shape[1]))
+    occurs = counts > 0
+    sizes[:], missing[:] = occurs[:, :3].sum(axis=1), counts[:, 3]
+    ranks = (occurs.cumsum(axis=1) - 1) * occurs
+    return stored.recoded(ranks), np.nonzero(occurs[:, :3])[1].astype(float)
 
 
 def _offsets(sizes: np.ndarray) -> np.ndarray:

@@ -12,8 +12,9 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.design import Covariate, Design
 from vimstab.datasets.encoding import Columns
 from vimstab.datasets.outcome import Survival, outcome_of
+from vimstab.datasets.packing import PackedCodes
 
-#: Format 2 added events, covariates, the rest of the design, and display names.
+#: Format 2 added events, covariates, the rest of the design, display names and packed codes.
 _MAGIC, _FORMAT_1 = b"vimstab dataset 2\n", b"vimstab dataset 1\n"
 _DESIGN_NAMES = ("label_copies", "kept", "sample_ids")
 _LENGTH_BYTES = 8
@@ -23,8 +24,11 @@ _ALIGNMENT = 64
 def serialise(dataset: Dataset) -> Iterator[bytes | memoryview]:
     """The file's bytes, in order, with no copy made of the large arrays."""
     design, outcome = dataset.design, dataset.outcome
+    columns = dataset.columns._asdict()
+    if isinstance(codes := dataset.columns.codes, PackedCodes):
+        columns |= {"codes": codes.words, "packing": codes.keys}
     arrays = {
-        **dataset.columns._asdict(),
+        **columns,
         "source_positions": dataset.source_positions,
         "y": dataset.y,
         **({} if design.subjects is None else {"groups": design.subjects}),
@@ -70,9 +74,14 @@ def load(path: Path) -> Dataset:
         position += -position % _ALIGNMENT
         arrays[name] = np.ndarray(shape, dtype, content, position)
         position += arrays[name].nbytes
+    columns = Columns(*(arrays[name] for name in Columns._fields))
+    if "packing" in arrays:
+        columns = columns._replace(
+            codes=PackedCodes(arrays["codes"], arrays["packing"], len(arrays["y"]))
+        )
     return Dataset(
         features=tuple(header["features"]),
-        columns=Columns(*(arrays[name] for name in Columns._fields)),
+        columns=columns,
         levels={feature: tuple(levels) for feature, levels in header["levels"]},
         source_positions=arrays["source_positions"],
         outcome=outcome_of(arrays["y"], tuple(header["classes"]), arrays.get("events")),

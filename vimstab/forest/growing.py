@@ -1,17 +1,29 @@
 """Grow part of a forest and return its sums."""
 
+import math
 import time
 from collections.abc import Callable
 
 import numpy as np
 
+from vimstab.datasets.encoding import Columns
+from vimstab.datasets.packing import LINE_WORDS, WORD_SAMPLES, PackedCodes
 from vimstab.forest.kernels.bagging import new_sampler
 from vimstab.forest.kernels.binning import new_conditioning
 from vimstab.forest.kernels.concordance import new_risks
 from vimstab.forest.kernels.entry import Workspace, grow_trees
 from vimstab.forest.kernels.tally import NOT_WANTED, Tally
-from vimstab.forest.kernels.workspace import Data, new_search, new_tree, new_walks
+from vimstab.forest.kernels.workspace import (
+    GROUP,
+    LOG_RANK,
+    SCREEN_LANES,
+    Data,
+    new_search,
+    new_tree,
+    new_walks,
+)
 from vimstab.forest.params import ForestParams, Streams, derive_key
+from vimstab.forest.shadows import with_shadows
 from vimstab.forest.sums import Layout, Sums, limbs_for
 from vimstab.forest.training import Training
 from vimstab.jit import read_only
@@ -19,6 +31,9 @@ from vimstab.jit import read_only
 _SECONDS_BETWEEN_CALLS = 0.1
 # Enough work for the first call to finish most small forests, and little enough to stay prompt.
 _FIRST_CALL_CELLS = 5_000_000
+# About what a core has to itself.
+_CACHE_BYTES = 1 << 20
+_MOST_SCREENED_VALUES = 4096
 
 
 def grow(
@@ -28,12 +43,16 @@ def grow(
     start: int,
     stop: int,
     on_trees: Callable[[int], object] | None = None,
+    deadline: float = math.inf,
 ) -> Sums:
-    """Trees `start` up to `stop`. `on_trees` hears of each batch of them, and may raise to stop."""
+    """Trees `start` up to `stop`. `on_trees` hears of each batch of them, and may raise to stop.
+
+    No batch but the first starts after `deadline`, by `time.perf_counter`: see `Sums.n_trees`.
+    """
     layout, tally, forests = set_up(training, params, streams, stop - start)
     count = _FIRST_CALL_CELLS // (training.n_samples * (params.mtry + 10)) + 1
     done = start
-    while done < stop:
+    while done < stop and (done == start or time.perf_counter() < deadline):
         count, began = min(count, stop - done), time.perf_counter()
         for workspace, keys in forests:
             grow_trees(workspace, keys, done, done + count)
@@ -48,7 +67,7 @@ def grow(
         [training.rows[: tally.votes_out_of_bag * training.n_samples], training.held_out]
     )
     totals = tally.totals[tally.total_rows[used]]
-    return Sums(layout, stop - start, features, totals, tally.votes[voters])
+    return Sums(layout, done - start, features, totals, tally.votes[voters])
 
 
 def set_up(
@@ -57,12 +76,12 @@ def set_up(
     """The kernel's arguments for the forest and, where `air` needs one, for its shadowed twin."""
     layout = _layout(training, params)
     tally = _new_tally(training, params, layout, n_trees)
-    data = _data(training, params)
+    data = _data(training, params, training.columns, training.spans)
     forests = []
     if params.outputs != {"air"} or tally.n_held_out:
         forests.append((_workspace(data, training, params, tally), _kernel_keys(streams)))
     if "air" in params.outputs:
-        forests.append(_shadow_forest(data, training, params, tally, layout, streams))
+        forests.append(_shadow_forest(training, params, tally, layout, streams))
     return layout, tally, forests
 
 
@@ -134,15 +153,31 @@ def _new_tally(training: Training, params: ForestParams, layout: Layout, n_trees
     )
 
 
-def _data(training: Training, params: ForestParams) -> Data:
-    columns, spans, response = training.columns, training.spans, training.response
+def _data(training: Training, params: ForestParams, columns: Columns, spans: np.ndarray) -> Data:
+    response, codes = training.response, columns.codes
+    cells, packing = (
+        (codes.words, read_only(codes.keys)) if isinstance(codes, PackedCodes) else (codes, None)
+    )
+    line_rows = 64 // cells.itemsize if packing is None else LINE_WORDS * WORD_SAMPLES
+    is_short = codes.shape[1] <= 8 * line_rows or packing is not None
+    is_uncached = len(spans) * cells[0].nbytes > _CACHE_BYTES
+    sample = np.sort(np.abs(spans[:: len(spans) // 256 + 1]))
+    screens = (
+        response.criterion != LOG_RANK
+        and packing is None
+        and 4 * np.count_nonzero(spans < 0) <= len(spans)
+        and max(spans.max(), -spans.min()) <= _MOST_SCREENED_VALUES
+    )
     return Data(
-        codes=read_only(columns.codes),
+        codes=read_only(cells),
+        packing=packing,
         values=read_only(columns.values),
         offsets=read_only(columns.offsets),
         spans=spans,
         response=response.codes,
-        stride=columns.codes.shape[1],
+        stride=cells.shape[1],
+        n_rows=codes.shape[1],
+        line_shift=line_rows.bit_length() - 1,
         n_features=len(spans),
         criterion=response.criterion,
         n_classes=response.n_classes,
@@ -150,32 +185,24 @@ def _data(training: Training, params: ForestParams) -> Data:
         has_levels=bool(spans.min() < 0),
         mtry=min(params.mtry, len(spans)),
         nodesize=params.nodesize,
+        lookahead=(SCREEN_LANES if screens else 2 * GROUP) if is_short and is_uncached else 0,
+        screened_span=max(int(sample[-1 - len(sample) // SCREEN_LANES]), 1) if screens else 0,
+        mean_span=int(sample.sum()) // len(sample),
     )
 
 
 def _shadow_forest(
-    data: Data,
-    training: Training,
-    params: ForestParams,
-    tally: Tally,
-    layout: Layout,
-    streams: Streams,
+    training: Training, params: ForestParams, tally: Tally, layout: Layout, streams: Streams
 ) -> tuple[Workspace, tuple[int, ...]]:
-    """Each feature again after the last, with the rows shuffled (Nembrini et al. 2018)."""
     own = Streams(*(derive_key(key, "air") for key in streams))
-    donors = np.arange(data.stride)
-    donors[training.rows] = np.random.default_rng(own.permutation).permutation(training.rows)
-    codes = np.empty((2, *data.codes.shape), data.codes.dtype)
-    codes[0] = data.codes
-    np.take(data.codes, donors, axis=1, out=codes[1], mode="clip")
-    data = data._replace(
-        codes=read_only(codes.reshape(-1, data.stride)),
-        offsets=read_only(np.tile(data.offsets[:-1], 2)),
-        spans=np.tile(data.spans, 2),
-        n_features=2 * data.n_features,
-    )
-    unwanted = dict.fromkeys(["uses", "mda", "conditional"], NOT_WANTED)
+    columns = with_shadows(training.columns, training.rows, own.permutation)
+    data = _data(training, params, columns, np.tile(training.spans, 2))
     tally = tally._replace(
-        gain=layout.columns["air"], votes_out_of_bag=False, n_held_out=0, **unwanted
+        uses=NOT_WANTED,
+        gain=layout.columns["air"],
+        mda=NOT_WANTED,
+        conditional=NOT_WANTED,
+        votes_out_of_bag=False,
+        n_held_out=0,
     )
     return _workspace(data, training, params, tally), _kernel_keys(own)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.forest.kernels.simd.instructions import either, signed
+from vimstab.forest.kernels.cells import column_of, rank_at
+from vimstab.forest.kernels.simd.instructions import either
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
 from vimstab.forest.kernels.sorting import shell_sort
 from vimstab.forest.kernels.tree import side_of
@@ -102,14 +103,14 @@ def bin_at_cuts(
         scratch.earlier_split[split], scratch.last_split[slot] = scratch.last_split[slot], split
     for slot in range(n_slots):
         feature, bins = tree.slot_features[slot], advanced(scratch.bins, slot * n_rows)
-        column, span = advanced(data.codes, feature * data.stride), data.spans[feature]
+        column, span = column_of(data, feature), data.spans[feature]
         count = (
             _class_levels(tree, scratch, slot, -span)
             if span < 0
             else _sort_cuts(tree, scratch, slot)
         )
         for at in range(n_rows):
-            rank = signed(column[walks.rows[at]])
+            rank = rank_at(column, walks.rows[at])
             bins[at] = scratch.cuts[rank] if span < 0 else _cuts_below(scratch.cuts, count, rank)
         scratch.n_bins[slot] = _renumber(bins, n_rows, scratch.numbers, count + 1)
         _count_bins(scratch, slot, n_rows)

@@ -1,5 +1,6 @@
 """Grow one tree, depth first, into arrays that the next tree will reuse."""
 
+from vimstab.forest.kernels.cells import column_of, rank_at
 from vimstab.forest.kernels.criteria import counted_size, describe_node, gain_of, prediction
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.random import next_below, next_word
@@ -111,11 +112,11 @@ def _place_right(tree: Tree, left_end: int, end: int) -> tuple[int, int]:
 
 @inlined
 def _split_at_cut(data: Data, record: Pointer, node: Node, feature: int, cut: int) -> int:
-    column, items = advanced(data.codes, feature * data.stride), node.items
+    column, items = column_of(data, feature), node.items
     n_left, above = 0, _NO_CUT
     for at in range(node.size):
         item = items[at]
-        rank = signed(column[row_of(item)])
+        rank = rank_at(column, row_of(item))
         goes_left = rank <= cut
         items[n_left] = items[node.size + at - n_left] = item
         n_left += goes_left
@@ -149,14 +150,14 @@ def _split_levels(
     for at in range(split.span):
         level, right = signed(levels[at]), signed(at > position)
         if split.form == SUBSETS:
-            holding = subsets_holding(at, split.span, position >> 3, subset_key(key, split.place))
+            holding = subsets_holding(at, split.span, position >> 3, subset_key(key, split.feature))
             right = holding >> (position & 7) & 1
         sides[level >> 6] |= right << (level & 63)
-    column, items = advanced(data.codes, split.feature * data.stride), node.items
+    column, items = column_of(data, split.feature), node.items
     n_left = right_weight = 0
     for at in range(node.size):
         item = items[at]
-        right = side_of(sides, signed(column[row_of(item)]))
+        right = side_of(sides, rank_at(column, row_of(item)))
         items[n_left] = items[node.size + at - n_left] = item
         n_left += 1 - right
         right_weight += right * weight_of(item)
@@ -187,7 +188,7 @@ def side_of(sides: Pointer, bit: int) -> int:
 
 @inlined
 def goes_right(data: Data, tree: Tree, record: Pointer, row: int) -> int:
-    rank = signed(data.codes[record[FEATURE] * data.stride + row])
+    rank = rank_at(column_of(data, record[FEATURE]), row)
     right = signed(rank > record[CUT])
     if data.has_levels:
         sides = advanced(tree.right_levels, record[LEVELS])

@@ -13,29 +13,28 @@ GROUP = 4
 PAIRWISE_ROWS, PAIRWISE_WEIGHT = 128, 255
 PAIRWISE_BUFFER = GROUP * PAIRWISE_ROWS
 RANDOM_SUBSETS = 512
+#: The screen takes this many candidates at a time, in nodes of up to so many draws.
+SCREEN_LANES, SCREEN_WEIGHT = 16, 4095
 #: Out-of-bag rows go down a tree this many at a time.
 BATCH = 256
 _PADDING = 64
+_WEIGHT_BITS = 12
 
 #: The criteria, each a file under `criteria/`.
 GINI, VARIANCE, LOG_RANK = range(3)
 #: The ways to count a candidate's rows, and to search a categorical one's levels.
-ROUTES = (
-    PAIRS,
-    FOUR_TABLES,
-    ONE_TABLE,
-    LOCAL_RANKS,
-    LOCAL_RANKS_TWICE,
-    SORTED_LEVELS,
-    LEVEL_SUBSETS,
-) = range(7)
+ROUTES = range(9)
+PAIRS, FOUR_TABLES, ONE_TABLE, LOCAL_RANKS, LOCAL_RANKS_TWICE, BITS, SCREEN = ROUTES[:7]
+SORTED_LEVELS, LEVEL_SUBSETS = ROUTES[7:]
 
 
 class Data(NamedTuple):
     """What a forest learns from. Kernels only read it."""
 
-    #: Each cell's rank among its feature's distinct values, a feature after another.
+    #: Each cell's rank among its feature's values, a feature after another; see `cells.py`.
     codes: Pointer
+    #: None, or if `codes` are the words of `PackedCodes`, its keys.
+    packing: Pointer
     #: Each feature's distinct values, rising, a feature after another.
     values: Pointer
     #: Per feature, where its `values` start.
@@ -46,6 +45,10 @@ class Data(NamedTuple):
     response: Pointer
     #: From one feature's `codes` to the next's.
     stride: int
+    #: In `codes`, whether or not the forest learns from them.
+    n_rows: int
+    #: A cache line of `codes` holds two to this power of rows.
+    line_shift: int
     #: Shadows included.
     n_features: int
     #: GINI, VARIANCE or LOG_RANK.
@@ -60,6 +63,12 @@ class Data(NamedTuple):
     mtry: int
     #: Nodes no larger are leaves.
     nodesize: int
+    #: Candidates are drawn this far ahead of their scoring, to hide the wait for memory.
+    lookahead: int
+    #: The usual largest span among SCREEN_LANES features; 0 if nothing is to be screened.
+    screened_span: int
+    #: The features' mean span.
+    mean_span: int
 
 
 class Search(NamedTuple):
@@ -71,8 +80,26 @@ class Search(NamedTuple):
     feature_order: Pointer
     #: For each candidate so far, the place in `feature_order` that it came from.
     swapped: Pointer
-    #: The GROUP features being scored.
+    #: The features drawn so far.
     candidates: Pointer
+    #: The cache lines to fetch of each one's codes.
+    lines: Pointer
+    #: Those that passed the screen.
+    shortlist: Pointer
+    #: What each of the node's rows adds to `rough_tables`.
+    rough_amounts: Pointer
+    #: The screen's sums by plane, rank and candidate. All zero between batches.
+    rough_tables: Pointer
+    #: By plane and candidate, their running totals.
+    rough_left: Pointer
+    #: Each candidate's best score in the screen.
+    rough_scores: Pointer
+    #: The lines of the node's masks that are not empty; see `splits/bits.py`.
+    masks: Pointer
+    #: For each of those lines, the first word of a column that it covers.
+    mask_words: Pointer
+    #: Per mask, where its lines end.
+    mask_ends: Pointer
     #: What each of the node's rows adds to its plane, in 16 bits. For classes only.
     narrow: Pointer
     #: The same in 64 bits, for every criterion.
@@ -87,7 +114,7 @@ class Search(NamedTuple):
     tables: Pointer
     #: One candidate's table, with its levels sorted.
     ordered_table: Pointer
-    #: By plane, the sums of the left sides of eight cuts.
+    #: By plane, the sums of the left sides of eight cuts; or 16 rows' amounts, sorted.
     left: Pointer
     #: Per row of the node, its rank among those that the node has; or sort keys for levels.
     keys: Pointer
@@ -178,7 +205,7 @@ def row_of(item: int) -> int:
 
 @inlined
 def weight_of(item: int) -> int:
-    return item >> 32 & 0xFFF
+    return item >> 32 & (1 << _WEIGHT_BITS) - 1
 
 
 @inlined
@@ -198,11 +225,22 @@ def new_search(data: Data, n_rows: int) -> Search:
     buffer = -(-max(span, RANDOM_SUBSETS) // _PADDING) * _PADDING
     buffers = 2 * PAIRWISE_BUFFER + 2 * buffer
     words = max(span // 64, n_rows) + 2
+    screened = data.screened_span > 0
+    mask_room = 0 if data.packing is None else _WEIGHT_BITS * min(planes * data.stride, 2 * n_rows)
     return Search(
         stream=np.zeros(1, np.int64),
         feature_order=np.arange(data.n_features, dtype=np.int32),
         swapped=np.empty(data.mtry, np.int32),
-        candidates=np.empty(GROUP, np.int64),
+        candidates=np.zeros(data.mtry + SCREEN_LANES, np.int32),
+        lines=np.empty(n_rows, np.int32),
+        shortlist=np.zeros(data.mtry + GROUP, np.int32),
+        rough_amounts=np.empty(n_rows, np.int32),
+        rough_tables=_aligned_zeros(screened * planes * (span + 4) * SCREEN_LANES, np.int32),
+        rough_left=_aligned_zeros(planes * SCREEN_LANES, np.int32),
+        rough_scores=np.empty(data.mtry + SCREEN_LANES, np.float32),
+        masks=_aligned_zeros(mask_room, np.int64),
+        mask_words=np.empty(mask_room // 8, np.int32),
+        mask_ends=np.empty(planes * _WEIGHT_BITS, np.int32),
         narrow=_aligned_zeros(n_rows, np.int16),
         wide=_aligned_zeros(2 * n_rows, np.int64),
         running_draws=_aligned_zeros(16, np.int32),
@@ -214,7 +252,7 @@ def new_search(data: Data, n_rows: int) -> Search:
         keys=np.empty(n_rows, np.int64),
         bitmap=np.zeros(words, np.int64),
         ones_before=np.empty(words, np.int64),
-        cuts=_aligned_zeros(buffers, np.uint32 if data.codes.itemsize > 2 else np.uint16),
+        cuts=_aligned_zeros(buffers, np.uint32 if data.codes.itemsize == 4 else np.uint16),
         scores=_aligned_zeros(buffers, np.float64),
         group_scores=np.empty(GROUP),
         buffer_size=buffer,

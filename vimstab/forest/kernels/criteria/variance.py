@@ -10,7 +10,8 @@ import numpy as np
 
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.pointers import Pointer
-from vimstab.forest.kernels.simd.vectors import Vector, convert, load
+from vimstab.forest.kernels.simd.vectors import Vector, convert, first_lane, full, load
+from vimstab.forest.kernels.sorting import shell_sort
 from vimstab.forest.kernels.workspace import VARIANCE, Data, Search, row_of, weight_of
 from vimstab.jit import inlined
 
@@ -34,9 +35,26 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
         for at in range(size):
             search.wide[at] = draws = weight_of(items[at])
             search.wide[size + at] = draws * data.response[row_of(items[at])]
-    return Node(
+    node = Node(
         VARIANCE, items, size, weight, 0, n_planes, total, 0, np.inf if differences else 0.0
     )
+    if differences and n_planes == 1 and weight > data.nodesize and size <= min(data.mtry >> 2, 16):
+        return Node(VARIANCE, items, size, weight, 0, 1, total, 0, _ceiling(data, search, node))
+    return node
+
+
+@inlined
+def _ceiling(data: Data, search: Search, node: Node) -> float:
+    """The best cut of the rows sorted by response. Among few rows, some candidate soon finds it."""
+    responses, amounts = search.keys, search.left
+    for at in range(node.size):
+        responses[at], amounts[at] = data.response[row_of(node.items[at])], search.wide[at]
+    shell_sort(responses, amounts, node.size)
+    left, best = 0, 0.0
+    for at in range(node.size - 1):
+        left += amounts[at]
+        best = max(best, first_lane(one_plane_scores(node, full(1, left))))
+    return best
 
 
 @inlined

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from vimstab.forest.kernels.simd.instructions import instruction
@@ -77,6 +78,21 @@ def advanced(_: Any, pointer: Any, steps: Any) -> Any:
         return builder.insert_value(args[0], moved, 0)
 
     return pointer(pointer, types.int64), emit
+
+
+@instruction
+def prefetch(_: Any, pointer: Any, n_bytes: Any) -> Any:
+    """Start loading the cache line that lies so many bytes on. No address is wrong for this."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        start = builder.extract_value(args[0], 0) if CHECKED else args[0]
+        line = builder.gep(builder.bitcast(start, ir.IntType(8).as_pointer()), args[1:])
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [line.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [line, flag(0), flag(3), flag(1)])  # to read; keep it; data
+
+    return types.none(pointer, types.int64), emit
 
 
 @instruction

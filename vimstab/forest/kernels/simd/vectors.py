@@ -31,7 +31,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(item, vector.length))
 
 
-def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+def shuffled(builder: Any, vector: Any, lanes: Any) -> Any:
     """The given lanes of `vector`; lanes past its end are zero."""
     order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes))
     return builder.shuffle_vector(vector, vector.type(None), order)
@@ -42,7 +42,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: VectorTy
         return value
     item = context.cast(builder, value, given, wanted.dtype)
     single = builder.insert_element(ir.VectorType(item.type, 1)(None), item, _INDEX(0))
-    return _shuffle(builder, single, [0] * wanted.length)
+    return shuffled(builder, single, [0] * wanted.length)
 
 
 def _vector_among(*operands: Any) -> Any:
@@ -157,7 +157,7 @@ def tile(_: Any, vector: Any, length: Any) -> Any:
         return None
     lanes = [lane % vector.length for lane in range(length.literal_value)]
     signature = VectorType(vector.dtype, len(lanes))(vector, length)
-    return signature, lambda _, builder, __, args: _shuffle(builder, args[0], lanes)
+    return signature, lambda _, builder, __, args: shuffled(builder, args[0], lanes)
 
 
 @instruction
@@ -190,7 +190,7 @@ def running_sum(_: Any, vector: Any) -> Any:
         total, step, length = args[0], 1, vector.length
         while step < length:
             earlier = [length] * step + list(range(length - step))
-            total, step = builder.add(total, _shuffle(builder, total, earlier)), 2 * step
+            total, step = builder.add(total, shuffled(builder, total, earlier)), 2 * step
         return total
 
     return vector(vector), emit
@@ -199,7 +199,7 @@ def running_sum(_: Any, vector: Any) -> Any:
 @instruction
 def last_everywhere(_: Any, vector: Any) -> Any:
     lanes = [vector.length - 1] * vector.length
-    return vector(vector), lambda _, builder, __, args: _shuffle(builder, args[0], lanes)
+    return vector(vector), lambda _, builder, __, args: shuffled(builder, args[0], lanes)
 
 
 @instruction
@@ -211,7 +211,7 @@ def fold_largest(_: Any, vector: Any, length: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         folded = args[0]
         while (half := folded.type.count // 2) >= length.literal_value:
-            low, high = (_shuffle(builder, folded, range(at, at + half)) for at in (0, half))
+            low, high = (shuffled(builder, folded, range(at, at + half)) for at in (0, half))
             folded = builder.select(builder.fcmp_ordered(">", low, high), low, high)
         return folded
 
@@ -224,7 +224,7 @@ def sum_of_lanes(_: Any, vector: Any) -> Any:
         folded = args[0]
         while half := folded.type.count // 2:
             folded = builder.add(
-                *(_shuffle(builder, folded, range(at, at + half)) for at in (0, half))
+                *(shuffled(builder, folded, range(at, at + half)) for at in (0, half))
             )
         return builder.extract_element(folded, _INDEX(0))
 

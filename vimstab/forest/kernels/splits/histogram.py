@@ -1,5 +1,6 @@
 """Larger nodes: count the rows into a table by rank, then score every boundary in one sweep."""
 
+from vimstab.forest.kernels.cells import Column, group_columns, rank_at
 from vimstab.forest.kernels.criteria import one_plane_scores, plane_rows, scores_of_left
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.instructions import count_ones
@@ -14,7 +15,6 @@ from vimstab.forest.kernels.simd.vectors import (
     store,
     where,
 )
-from vimstab.forest.kernels.splits.pairwise import candidate_columns
 from vimstab.forest.kernels.workspace import LOCAL_RANKS_TWICE, Data, Search, row_of
 from vimstab.jit import inlined
 
@@ -26,9 +26,9 @@ def padded(span: int) -> int:
 
 
 @inlined
-def count_group(data: Data, search: Search, node: Node, stride: int) -> None:
+def count_group(data: Data, search: Search, node: Node, features: Pointer, stride: int) -> None:
     """Fill a table for each of the four candidates. Four chains of additions hide each other."""
-    first, second, third, fourth = candidate_columns(data, search)
+    first, second, third, fourth = group_columns(data, features)
     apart = stride * node.n_planes
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)
@@ -36,29 +36,29 @@ def count_group(data: Data, search: Search, node: Node, stride: int) -> None:
         two, three, four = advanced(one, apart), advanced(one, 2 * apart), advanced(one, 3 * apart)
         for at in range(start, end):
             row, amount = row_of(node.items[at]), amounts[at]
-            one[first[row]] += amount
-            two[second[row]] += amount
-            three[third[row]] += amount
-            four[fourth[row]] += amount
+            one[rank_at(first, row)] += amount
+            two[rank_at(second, row)] += amount
+            three[rank_at(third, row)] += amount
+            four[rank_at(fourth, row)] += amount
 
 
 @inlined
-def count_by_rank(search: Search, node: Node, column: Pointer, stride: int) -> None:
+def count_by_rank(search: Search, node: Node, column: Column, stride: int) -> None:
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)
         table = advanced(search.tables, plane * stride)
         for at in range(start, end):
-            table[column[row_of(node.items[at])]] += amounts[at]
+            table[rank_at(column, row_of(node.items[at]))] += amounts[at]
 
 
 @inlined
-def count_by_local_rank(search: Search, node: Node, column: Pointer, span: int, buffer: int) -> int:
+def count_by_local_rank(search: Search, node: Node, column: Column, span: int, buffer: int) -> int:
     """For ranks that are mostly absent from the node: number those present, and count by that.
 
     Returns how many there are, and leaves their true ranks in the buffer's cuts.
     """
     for at in range(node.size):
-        search.keys[at] = column[row_of(node.items[at])]
+        search.keys[at] = rank_at(column, row_of(node.items[at]))
     # In tall data even the bitmap is mostly empty, so its words are renumbered first.
     shift = 6 if span > 256 * node.size else 0
     search.routes_run[LOCAL_RANKS_TWICE] |= shift > 0
@@ -72,7 +72,7 @@ def count_by_local_rank(search: Search, node: Node, column: Pointer, span: int, 
         for at in range(start, end):
             key = search.keys[at]
             table[key] += amounts[at]
-            cuts[key] = column[row_of(node.items[at])]
+            cuts[key] = rank_at(column, row_of(node.items[at]))
     return span
 
 

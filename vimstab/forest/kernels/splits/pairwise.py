@@ -6,6 +6,7 @@ once, and counted to the left of those that it does not exceed.
 
 import numpy as np
 
+from vimstab.forest.kernels.cells import group_columns, rank_at
 from vimstab.forest.kernels.criteria import one_plane_scores
 from vimstab.forest.kernels.criteria.gini import add_plane, many_class_scores, two_class_terms
 from vimstab.forest.kernels.criteria.node import Node
@@ -27,24 +28,14 @@ LANES = 32
 
 
 @inlined
-def candidate_columns(data: Data, search: Search) -> tuple[Pointer, ...]:
-    return (
-        advanced(data.codes, search.candidates[0] * data.stride),
-        advanced(data.codes, search.candidates[1] * data.stride),
-        advanced(data.codes, search.candidates[2] * data.stride),
-        advanced(data.codes, search.candidates[3] * data.stride),
-    )
-
-
-@inlined
-def score_pairwise(data: Data, search: Search, node: Node, buffer: int) -> None:
+def score_pairwise(data: Data, search: Search, node: Node, features: Pointer, buffer: int) -> None:
     """Fill a buffer for the group of candidates, and `group_scores` with each one's best."""
     ranks = advanced(search.cuts, buffer)
-    first, second, third, fourth = candidate_columns(data, search)
+    first, second, third, fourth = group_columns(data, features)
     for at in range(node.size):
         row, cell = row_of(node.items[at]), GROUP * at
-        ranks[cell], ranks[cell + 1] = first[row], second[row]
-        ranks[cell + 2], ranks[cell + 3] = third[row], fourth[row]
+        ranks[cell], ranks[cell + 1] = rank_at(first, row), rank_at(second, row)
+        ranks[cell + 2], ranks[cell + 3] = rank_at(third, row), rank_at(fourth, row)
     best = full(LANES, -1.0)
     # Lanes past the last row hold stale ranks. Any rank is a cut that some row gives too.
     for cell in range(0, GROUP * node.size, LANES):

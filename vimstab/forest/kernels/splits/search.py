@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from vimstab.forest.kernels.cells import column_of
 from vimstab.forest.kernels.criteria.node import Node
-from vimstab.forest.kernels.random import below_at, word_at
+from vimstab.forest.kernels.random import word_at
 from vimstab.forest.kernels.simd.instructions import either, lowest_one
-from vimstab.forest.kernels.simd.pointers import advanced
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced
 from vimstab.forest.kernels.simd.vectors import load, mask_bits
+from vimstab.forest.kernels.splits.bits import TABLE_STRIDE, count_by_bits, mask_rows
+from vimstab.forest.kernels.splits.candidates import draw_candidates, list_lines, undo_draws
 from vimstab.forest.kernels.splits.histogram import (
     count_by_local_rank,
     count_by_rank,
@@ -21,7 +24,9 @@ from vimstab.forest.kernels.splits.levels import (
     score_subsets,
 )
 from vimstab.forest.kernels.splits.pairwise import score_pairwise
+from vimstab.forest.kernels.splits.screen import screen_candidates, set_rough_amounts, suits_screen
 from vimstab.forest.kernels.workspace import (
+    BITS,
     FOUR_TABLES,
     GROUP,
     LEVEL_SUBSETS,
@@ -31,6 +36,7 @@ from vimstab.forest.kernels.workspace import (
     PAIRWISE_BUFFER,
     PAIRWISE_ROWS,
     PAIRWISE_WEIGHT,
+    SCREEN,
     SORTED_LEVELS,
     Data,
     Search,
@@ -44,8 +50,8 @@ ROW_CUTS, LISTED_RANKS, RANKS, ORDERED_LEVELS, SUBSETS = range(5)
 class Split(NamedTuple):
     #: Negative if no candidate can split the node.
     score: float
-    #: The candidate's place in the order of drawing.
-    place: int
+    #: The candidate's place in its group.
+    member: int
     #: Its position among the forest's features.
     feature: int
     #: What a position in its buffer stands for.
@@ -63,68 +69,82 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
     That also lets the search stop at a split that none could beat.
     """
     best = Split(-1.0, 0, 0, RANKS, -1, 0)
-    drawn = 0
-    while drawn < data.mtry and best.score < node.ceiling:
-        count = min(GROUP, data.mtry - drawn)
-        widest, numeric = _draw_group(data, search, key, drawn, count)
-        pairwise = numeric > 0 and _suits_pairwise(node, numeric, count)
-        pair_buffer = either(best.buffer == 0, PAIRWISE_BUFFER, 0)
-        together = not pairwise and count == GROUP and _is_dense(node, widest)
-        if pairwise:
-            search.routes_run[PAIRS] = 1
-            score_pairwise(data, search, node, pair_buffer)
-        elif together:
-            search.routes_run[FOUR_TABLES] = 1
-            count_group(data, search, node, padded(widest))
-        for member in range(count):
-            feature = search.candidates[member]
-            if pairwise and data.spans[feature] > 0:
-                score, form = search.group_scores[member], ROW_CUTS
-                buffer, span = pair_buffer, GROUP * node.size
-            else:
-                buffer = 2 * PAIRWISE_BUFFER + either(
-                    best.buffer == 2 * PAIRWISE_BUFFER, search.buffer_size, 0
-                )
-                stride = padded(widest) if together else 0
-                subsets = subset_key(key, drawn + member)
-                score, form, span = _score_by_table(
-                    data, search, node, member, stride, buffer, subsets
-                )
-            better = score > best.score
-            best = Split(
-                max(score, best.score),
-                either(better, drawn + member, best.place),
-                either(better, feature, best.feature),
-                either(better, form, best.form),
-                either(better, buffer, best.buffer),
-                either(better, span, best.span),
-            )
-        drawn += count
-    for place in range(drawn):
-        search.feature_order[search.swapped[place]] = search.swapped[place]
+    n_lines = list_lines(data, search, node) if data.lookahead else 0
+    n_digits = mask_rows(data, data.packing, search, node)
+    scale = set_rough_amounts(data, search, node) if suits_screen(data, node) else 0.0
+    taken = drawn = 0
+    while taken < data.mtry and best.score < node.ceiling:
+        if scale:
+            search.routes_run[SCREEN] = 1
+            progress, features = (taken, drawn, n_lines), search.shortlist
+            taken, drawn, count = screen_candidates(data, search, node, key, progress, scale)
+        else:
+            features, count = advanced(search.candidates, taken), min(GROUP, data.mtry - taken)
+            taken += count
+            drawn = draw_candidates(data, search, key, drawn, taken + data.lookahead, n_lines)
+        while count > 0 and best.score < node.ceiling:
+            group = features, min(GROUP, count)
+            best = _score_group(data, search, node, group, n_digits, key, best)
+            features, count = advanced(features, GROUP), count - GROUP
+    undo_draws(search, drawn)
     return best
 
 
 @inlined
-def subset_key(key: int, place: int) -> int:
-    return word_at(key, -1 - place)
+def _score_group(
+    data: Data,
+    search: Search,
+    node: Node,
+    group: tuple[Pointer, int],
+    n_digits: int,
+    key: int,
+    best: Split,
+) -> Split:
+    """The better of `best` and the best split on a group's features."""
+    features, count = group
+    widest = numeric = stride = 0
+    for member in range(count):
+        widest = max(widest, abs(data.spans[features[member]]))
+        numeric = max(numeric, data.spans[features[member]])
+    pairwise = n_digits == 0 and numeric > 0 and _suits_pairwise(node, numeric, count)
+    pair_buffer = either(best.buffer == 0, PAIRWISE_BUFFER, 0)
+    if pairwise:
+        search.routes_run[PAIRS] = 1
+        score_pairwise(data, search, node, features, pair_buffer)
+    elif n_digits:
+        search.routes_run[BITS], stride = 1, TABLE_STRIDE
+        count_by_bits(data, data.packing, search, node, features, count, n_digits)
+    elif count == GROUP and _is_dense(node, widest):
+        search.routes_run[FOUR_TABLES], stride = 1, padded(widest)
+        count_group(data, search, node, features, stride)
+    for member in range(count):
+        feature = features[member]
+        if pairwise and data.spans[feature] > 0:
+            score, form = search.group_scores[member], ROW_CUTS
+            buffer, span = pair_buffer, GROUP * node.size
+        else:
+            buffer = 2 * PAIRWISE_BUFFER + either(
+                best.buffer == 2 * PAIRWISE_BUFFER, search.buffer_size, 0
+            )
+            table = advanced(search.tables, member * stride * node.n_planes)
+            score, form, span = _score_by_table(
+                data, search, node, feature, (table, stride), buffer, key
+            )
+        better = score > best.score
+        best = Split(
+            max(score, best.score),
+            either(better, member, best.member),
+            either(better, feature, best.feature),
+            either(better, form, best.form),
+            either(better, buffer, best.buffer),
+            either(better, span, best.span),
+        )
+    return best
 
 
 @inlined
-def _draw_group(data: Data, search: Search, key: int, drawn: int, count: int) -> tuple[int, int]:
-    """Draw the next candidates; return the most values of any, and of any numeric one."""
-    widest = numeric = feature = 0
-    for member in range(GROUP):
-        place = drawn + member
-        if member < count:
-            pick = place + below_at(key, place, data.n_features - place)
-            feature = search.feature_order[pick]
-            search.feature_order[pick] = search.feature_order[place]
-            search.swapped[place] = pick
-            widest = max(widest, abs(data.spans[feature]))
-            numeric = max(numeric, data.spans[feature])
-        search.candidates[member] = feature
-    return widest, numeric
+def subset_key(key: int, feature: int) -> int:
+    return word_at(key, -1 - feature)
 
 
 @inlined
@@ -143,14 +163,19 @@ def _is_dense(node: Node, span: int) -> bool:
 
 @inlined
 def _score_by_table(
-    data: Data, search: Search, node: Node, member: int, stride: int, buffer: int, key: int
+    data: Data,
+    search: Search,
+    node: Node,
+    feature: int,
+    counts: tuple[Pointer, int],
+    buffer: int,
+    key: int,
 ) -> tuple[float, int, int]:
-    """A candidate's best score, form and span. `stride` is 0 unless it is counted already."""
-    feature = search.candidates[member]
+    """A candidate's best score, form and span. `counts` is a table, and 0 or its filled stride."""
     span, form = abs(data.spans[feature]), RANKS
-    table = advanced(search.tables, member * stride * node.n_planes)
+    table, stride = counts
     if stride == 0:
-        column = advanced(data.codes, feature * data.stride)
+        column = column_of(data, feature)
         if _is_dense(node, span):
             search.routes_run[ONE_TABLE] = 1
             count_by_rank(search, node, column, padded(span))
@@ -163,7 +188,8 @@ def _score_by_table(
             span = keep_present(search, node, table, span, stride, buffer)
         if node.n_classes > 2:
             search.routes_run[LEVEL_SUBSETS] = 1
-            return score_subsets(search, node, table, span, stride, buffer, key), SUBSETS, span
+            subsets = subset_key(key, feature)
+            return score_subsets(search, node, table, span, stride, buffer, subsets), SUBSETS, span
         search.routes_run[SORTED_LEVELS] = 1
         order_by_response(search, node, table, span, stride, buffer)
         table, form = search.ordered_table, ORDERED_LEVELS
@@ -174,7 +200,7 @@ def _score_by_table(
 def choose_cut(search: Search, split: Split, key: int) -> int:
     """One of the split's equal bests, at random: a rank, or else a position in the buffer."""
     count = count_subsets(split.span) if split.form == SUBSETS else split.span
-    own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.place % GROUP, -1)
+    own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.member, -1)
     chosen, luckiest = 0, -1
     for start in range(0, count, 32):
         equal = mask_bits(load(search.scores, split.buffer + start, 32) == split.score)
