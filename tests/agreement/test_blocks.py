@@ -6,14 +6,14 @@ from scipy.stats import spearmanr
 
 from tests.studies.genes import feature_row, genes, study
 from vimstab.agreement.blocks import block_frequencies
-from vimstab.agreement.feature_correlation import centred_ranks, first_twins, squared_correlations
+from vimstab.agreement.feature_correlation import first_twins, squared_correlations, thinned_ranks
 from vimstab.datasets.arrays import dataset_from_arrays
 
 
 @given(st.integers(2, 50), st.integers(0, 99))
 def test_correlations_are_spearmans(levels, seed):
     X = np.random.default_rng(seed).integers(levels, size=(40, 4))
-    ranks = centred_ranks(dataset_from_arrays(X, np.arange(40) % 2).columns, np.arange(4))
+    ranks = thinned_ranks(dataset_from_arrays(X, np.arange(40) % 2).columns, np.arange(4))
     assert squared_correlations(ranks, ranks) == pytest.approx(spearmanr(X).statistic ** 2)
 
 

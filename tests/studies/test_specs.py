@@ -7,6 +7,7 @@ import pytest
 from tests.studies.making import resolved, signal_data, table
 from vimstab import InputError
 from vimstab.datasets.simulations import BinaryModel, simulate
+from vimstab.studies.estimate import estimate
 from vimstab.studies.kinds import KINDS, parse_spec
 from vimstab.studies.plan import Plan
 
@@ -30,7 +31,7 @@ def test_a_resolved_spec_survives_json_and_resolves_to_itself(simulated, kind):
 @pytest.mark.parametrize("kind", PAPERS_KINDS)
 def test_the_estimate_counts_the_trees_of_the_plan(simulated, kind):
     spec = resolved(simulated, kind)
-    assert spec.estimate(simulated).trees == sum(
+    assert estimate(spec, simulated).trees == sum(
         group.ntree for _, group in Plan(spec.plan(simulated))
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from vimstab.agreement.feature_correlation import centred_ranks, squared_correlations
+from vimstab.agreement.feature_correlation import squared_correlations, thinned_ranks
 from vimstab.agreement.ranks import top_membership
 from vimstab.datasets.dataset import Dataset
 
@@ -56,7 +56,7 @@ def _leaders(dataset: Dataset, features: np.ndarray) -> np.ndarray:
     The best free feature takes every free feature correlated with it. Unlike chains of
     neighbours, that cannot join features that have little to do with each other.
     """
-    ranks = centred_ranks(dataset.columns, features)
+    ranks = thinned_ranks(dataset.columns, features)
     near = squared_correlations(ranks, ranks) >= _BLOCK_R2
     leader = np.arange(len(features))
     free = np.ones(len(features), bool)

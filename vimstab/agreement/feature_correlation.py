@@ -4,43 +4,22 @@ import numpy as np
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import Columns
-from vimstab.jit import kernel
+from vimstab.datasets.ranks import centred_ranks
 
 # Plenty to tell twins from strangers, and few enough that sums of products of ranks stay exact.
 _MOST_ROWS = 4_000
 
 
-def centred_ranks(columns: Columns, features: np.ndarray) -> np.ndarray:
-    """Whole numbers about 0, a feature a row. A missing cell is 0; levels rank by their text."""
+def thinned_ranks(columns: Columns, features: np.ndarray) -> np.ndarray:
+    """The features' centred ranks among an even share of the samples."""
     step = -(-columns.codes.shape[1] // _MOST_ROWS)
-    codes = np.ascontiguousarray(columns.codes[features, ::step], np.uint32)
-    return _centred_ranks(codes, columns.offsets[features + 1] - columns.offsets[features])
+    return centred_ranks(columns, features, slice(None, None, step))
 
 
 def squared_correlations(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Between the rows of two arrays of centred ranks; 0 for a constant."""
     # Sums of whole numbers are exact, so the order in which BLAS adds them cannot matter.
     return (a @ b.T) ** 2 / np.maximum(np.outer((a * a).sum(axis=1), (b * b).sum(axis=1)), 1)
-
-
-@kernel
-def _centred_ranks(codes: np.ndarray, n_values: np.ndarray) -> np.ndarray:
-    ranks = np.empty(codes.shape)
-    for feature in range(len(codes)):
-        size = n_values[feature]
-        table = np.zeros(size + 1, np.int64)
-        for code in codes[feature]:
-            table[code] += 1
-        above, below = codes.shape[1] - table[size], 0
-        table[size] = 0
-        for code in range(size):
-            count = table[code]
-            above -= count
-            table[code] = below - above
-            below += count
-        for row in range(codes.shape[1]):
-            ranks[feature, row] = table[codes[feature, row]]
-    return ranks
 
 
 def first_twins(dataset: Dataset, features: np.ndarray) -> np.ndarray:

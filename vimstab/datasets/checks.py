@@ -5,6 +5,7 @@ from scipy.special import gammaln
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.outcome import Numbers
 from vimstab.errors import Notice
 from vimstab.wording import counted, listed, quoted
 
@@ -14,7 +15,15 @@ _FALSE_DISCOVERY_RATE = 0.05
 
 
 def dataset_notices(dataset: Dataset) -> list[Notice]:
-    return rare_class_notices(dataset) + missingness_notices(dataset)
+    return rare_class_notices(dataset) + missingness_notices(dataset) + _unit_notices(dataset)
+
+
+def _unit_notices(dataset: Dataset) -> list[Notice]:
+    outcome = dataset.outcome
+    if not isinstance(outcome, Numbers) or outcome.unit == 1:
+        return []
+    message = f"Scores and errors are for the label in units of {outcome.unit:g}. No rank changes."
+    return [Notice("label_rescaled", message)]
 
 
 def rare_class_notices(dataset: Dataset) -> list[Notice]:
@@ -41,12 +50,13 @@ def missingness_notices(dataset: Dataset) -> list[Notice]:
     features = np.flatnonzero((missing > 0) & (missing < dataset.n_samples))
     if not dataset.classes or not len(features):
         return []
+    from scipy.stats import false_discovery_control  # slow to import, and seldom needed
+
     p_values = _missingness_p_values(dataset, features)
     order = np.argsort(p_values, kind="stable")
-    passes = p_values[order] <= _FALSE_DISCOVERY_RATE * np.arange(1, len(order) + 1) / len(order)
-    if not passes.any():
+    flagged = features[order[false_discovery_control(p_values[order]) <= _FALSE_DISCOVERY_RATE]]
+    if not len(flagged):
         return []
-    flagged = features[order[: np.flatnonzero(passes)[-1] + 1]]
     message = (
         f"Missing values are more common in some classes than in others for "
         f"{counted(len(flagged), 'feature')}: {listed(dataset.features[at] for at in flagged)}. "

@@ -38,6 +38,18 @@ class Outcome(ABC):
         """Each subject's stratum, from 0. Folds and subsamples keep the strata's shares."""
 
     @abstractmethod
+    def scores(self) -> np.ndarray:
+        """What a rank test correlates features with: rows with a column for each sample."""
+
+    def effect(self, product: np.ndarray, length: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """From −1 to 1, given the product of centred ranks and scores, and their two lengths."""
+        return product / (length * own)
+
+    @abstractmethod
+    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
+        """In words, that a feature, or else its being missing, goes with a row of `scores`."""
+
+    @abstractmethod
     def describe(self) -> str:
         """What follows "so many samples" in a methods paragraph."""
 
@@ -56,11 +68,25 @@ class Classes(Outcome):
         np.minimum.at(strata, subjects, rarity[self.values])
         return np.unique(strata, return_inverse=True)[1]
 
+    def scores(self) -> np.ndarray:
+        return (self.values == np.arange(len(self.classes))[:, None]).astype(np.float64)
+
+    def effect(self, product: np.ndarray, length: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Cliff's delta of a class against the rest: the difference of their mean ranks."""
+        return product / own**2
+
+    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
+        return f"{'missing more' if missing else 'higher'} in {self.classes[row]}"
+
     def describe(self) -> str:
         return f"in {len(self.classes)} classes"
 
 
+@dataclass(frozen=True, eq=False)
 class Numbers(Outcome):
+    #: What the label was divided by, if it was too large or too small to square.
+    unit: float = 1.0
+
     task = "regression"
     default_nodesize = 5
 
@@ -71,6 +97,15 @@ class Numbers(Outcome):
         means = np.bincount(subjects, self.values) / np.bincount(subjects)
         bands = min(max(len(means) // 10, 1), _MOST_BANDS)
         return np.argsort(np.argsort(means, kind="stable")) * bands // len(means)
+
+    def scores(self) -> np.ndarray:
+        counts = np.bincount(self.codes())
+        return (np.cumsum(counts) - counts / 2)[self.codes()][None] / len(self.values)
+
+    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
+        if missing:
+            return f"missing more where the label is {'high' if rises else 'low'}"
+        return f"{'rises' if rises else 'falls'} with the label"
 
     def describe(self) -> str:
         return "with a numeric outcome"
@@ -97,6 +132,16 @@ class Survival(Outcome):
 
     def strata(self, subjects: np.ndarray) -> np.ndarray:
         return np.unique(np.bincount(subjects, self.events) > 0, return_inverse=True)[1]
+
+    def scores(self) -> np.ndarray:
+        """The log-rank scores: each event, less the Nelson-Aalen hazard up to its time."""
+        times = super().codes()
+        at_risk = np.cumsum(np.bincount(times)[::-1])[::-1]
+        return (self.events - np.cumsum(np.bincount(times, self.events) / at_risk)[times])[None]
+
+    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
+        risk = f"{'higher' if rises else 'lower'} risk"
+        return f"missing more at {risk}" if missing else risk
 
     def describe(self) -> str:
         return f"with a follow-up time, which ended in the event for {self.events.sum():,}"

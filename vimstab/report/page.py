@@ -21,7 +21,7 @@ from vimstab.report.study import FinishedStudy
 from vimstab.report.tables import cohorts, features, stability
 from vimstab.report.tables.model import TextTable
 from vimstab.report.verdict import answers, verdict, warnings
-from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.studies.kinds.audit.result import AuditResult
 from vimstab.wording import joined
 
 #: Nothing runs and nothing is fetched, wherever the page is opened.

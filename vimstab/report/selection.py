@@ -9,7 +9,7 @@ import polars as pl
 from vimstab.report.display import setting_phrase, source_phrase
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.correlation import Correlations, CorrelationTest
-from vimstab.studies.kinds.audit.spec import AuditResult
+from vimstab.studies.kinds.audit.result import AuditResult
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.replication.result import Replication, ReplicationResult
 from vimstab.studies.result import StabilityRow

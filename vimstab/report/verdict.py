@@ -30,8 +30,8 @@ from vimstab.report.selection import (
 )
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.designs.shuffles import LEVEL, STEADY
-from vimstab.studies.kinds.audit.spec import AuditResult
-from vimstab.studies.kinds.audit.verdict import Verdict
+from vimstab.studies.kinds.audit.result import AuditResult
+from vimstab.studies.kinds.audit.result import Verdict
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.label_permutation import LabelPermutationResult
 from vimstab.studies.kinds.panel.result import PanelResult

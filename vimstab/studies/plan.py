@@ -38,6 +38,9 @@ class ForestGroup:
     forest: Callable[[int], PlannedForest]
     #: If false, its sums are dropped when its round ends. Such groups come last in a plan.
     kept: bool = True
+    #: The features and rows that each trains on, if fewer than the dataset's. For costs alone.
+    n_features: int | None = None
+    n_rows: int | None = None
 
     @property
     def ntree(self) -> int:

@@ -1,10 +1,16 @@
 """What every study kind is asked, and what it must be able to do."""
 
 from collections.abc import Callable
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from vimstab.datasets.adjustment.counts import normalised
+from vimstab.datasets.adjustment.preparing import (
+    with_replicates_grouped,
+    with_workable_label,
+    without_label_copies,
+)
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import (
     MAX_TREES,
@@ -15,17 +21,12 @@ from vimstab.forest import (
     Training,
     new_seed,
     resolve_params,
-    sums_bytes,
-    tree_seconds,
-    working_bytes,
 )
 from vimstab.studies.plan import ForestGroup, Grown, PlannedForest, Round, RoundState, Setting
 from vimstab.studies.result import Result, Summary
 
 #: Of runs, folds, subsamples and the like. Pairs grow with its square.
 MAX_REPEATS = 1_000
-# Comparing two rankings takes about this long for each place looked at.
-_SECONDS_PER_PLACE = 5e-8
 
 Ntree = Annotated[int, Field(ge=1, le=MAX_TREES)]
 Mtry = Annotated[int, Field(ge=1)] | Literal["one", "dwdef", "def", "updef"]
@@ -34,6 +35,12 @@ TopK = Annotated[int, Field(ge=2, le=10**9, description="How deep the indices lo
 SelectK = Annotated[
     list[Annotated[int, Field(ge=1)]],
     Field(max_length=20, description="List sizes for top-k frequencies and Nogueira's index."),
+]
+
+
+Normalise = Annotated[
+    Literal["auto", "none", "total", "median_ratio"],
+    Field(description="How to scale for depth. `auto` scales raw counts, and nothing else."),
 ]
 
 
@@ -54,14 +61,6 @@ class ForestSpec(BaseModel):
 Groups = dict[str, ForestGroup]
 
 
-class Estimate(NamedTuple):
-    trees: int
-    #: On one core.
-    seconds: float
-    memory_bytes: int
-    result_bytes: int
-
-
 class StudySpec(BaseModel):
     """A kind subclasses this in a file of its own under `kinds/`, with a default for `kind`."""
 
@@ -69,6 +68,8 @@ class StudySpec(BaseModel):
 
     #: What `summarise` gives, and what a stored result of this kind is read as.
     result_type: ClassVar[type[Result]] = Result
+    #: Whether copies of the label are left out, and replicates are kept together, unasked.
+    checks_design: ClassVar[bool] = False
 
     kind: str
     runs: int = Field(10, ge=2, le=MAX_REPEATS, description="Forests that differ only by chance.")
@@ -77,6 +78,7 @@ class StudySpec(BaseModel):
     top_k: TopK = 100
     select_k: SelectK = [5, 10, 20]
     forest: ForestSpec = ForestSpec()
+    normalise: Normalise = "none"
 
     @field_validator("measures")
     @classmethod
@@ -88,7 +90,10 @@ class StudySpec(BaseModel):
 
         `second` is the dataset that `second_dataset_id` names.
         """
-        return dataset
+        data = with_workable_label(dataset)
+        if not self.checks_design:
+            return normalised(data, self.normalise)
+        return with_replicates_grouped(normalised(without_label_copies(data), self.normalise))
 
     @property
     def second_dataset_id(self) -> str | None:
@@ -103,6 +108,7 @@ class StudySpec(BaseModel):
                 "seed": new_seed() if self.seed is None else self.seed,
                 "select_k": sorted({k for k in self.select_k if k < dataset.n_features}),
                 "forest": forest,
+                "normalise": dataset.design.normalised,
             }
         )
 
@@ -128,32 +134,6 @@ class StudySpec(BaseModel):
     def pairs(self, groups: Groups) -> int:
         """The pairs of rankings that the summary lists, for each measure."""
         return sum(pair_count(group.count) * len(group.read_at) for group in groups.values())
-
-    def estimate(self, dataset: Dataset) -> Estimate:
-        plan = self.largest_plan(dataset)
-        groups, pairs, measures = plan.values(), self.pairs(plan), len(self.measures)
-        rankings = sum(group.count * len(group.read_at) for group in groups)
-        sums = sum(
-            group.count * sums_bytes(dataset, group.params, ntree)
-            for group in groups
-            for ntree in group.read_at
-        )
-        pair_rows = pairs * measures * (4 + len(self.select_k))
-        feature_cells = dataset.n_features * measures * (16 + 2 * len(self.select_k))
-        tables = 88 * pair_rows + 8 * feature_cells
-        # One measure at a time: its scores, their ranks, and a copy of each.
-        matrices = 24 * rankings * dataset.n_features
-        growing = max(working_bytes(dataset, group.params) for group in groups)
-        growing_seconds = sum(
-            group.count * group.ntree * tree_seconds(dataset, group.params) for group in groups
-        )
-        depth = min(max([self.top_k, *self.select_k]), dataset.n_features)
-        return Estimate(
-            trees=sum(group.count * group.ntree for group in groups),
-            seconds=growing_seconds + pairs * measures * depth * _SECONDS_PER_PLACE,
-            memory_bytes=sums + tables + matrices + growing,
-            result_bytes=sums + tables,
-        )
 
     def params(self, dataset: Dataset, *extras: Output, mtry: Mtry | None = None) -> ForestParams:
         """The forest's parameters, with the spec's measures and `extras` as its outputs."""

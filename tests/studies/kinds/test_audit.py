@@ -6,6 +6,7 @@ import pytest
 from tests.studies.genes import feature_row, genes, study
 from vimstab import InputError
 from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.studies.estimate import estimate
 from vimstab.studies.kinds import parse_spec
 from vimstab.studies.kinds.audit.sentences import sentences
 from vimstab.studies.kinds.audit.verdict import without_forest_noise
@@ -93,7 +94,7 @@ def test_a_resolved_spec_parses_back_to_itself_and_bounds_its_plan(kind):
     assert parse_spec(spec.model_dump(mode="json")).resolve(dataset) == spec
     assert (
         sum(group.count * group.ntree for group in spec.plan(dataset).values())
-        <= spec.estimate(dataset).trees
+        <= estimate(spec, dataset).trees
     )
     assert "forests" in spec.methods()
 

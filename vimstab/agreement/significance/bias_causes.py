@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from vimstab.agreement.feature_correlation import centred_ranks, squared_correlations
+from vimstab.agreement.feature_correlation import squared_correlations, thinned_ranks
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 
@@ -49,10 +49,10 @@ def _evenness(dataset: Dataset, feature: int) -> float:
 
 def _partners(dataset: Dataset, features: np.ndarray) -> np.ndarray:
     """How many other features each is correlated with."""
-    ranks = centred_ranks(dataset.columns, features)
+    ranks = thinned_ranks(dataset.columns, features)
     everyone = np.arange(dataset.n_features)
     partners = np.zeros(len(features))
     for block in block_slices(dataset.n_features, ranks.shape[1]):
-        others = centred_ranks(dataset.columns, everyone[block])
+        others = thinned_ranks(dataset.columns, everyone[block])
         partners += (squared_correlations(ranks, others) >= _PARTNER_R2).sum(axis=1)
     return np.maximum(partners - 1, 0)

@@ -1,7 +1,7 @@
 """An audit's findings in plain words."""
 
 from vimstab.forest import MEASURES
-from vimstab.studies.kinds.audit.verdict import Findings
+from vimstab.studies.kinds.audit.result import Findings
 from vimstab.wording import counted
 
 _NAMES_SHOWN = 10

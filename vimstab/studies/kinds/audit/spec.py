@@ -12,7 +12,6 @@ from vimstab.errors import InputError
 from vimstab.forest import Measure, prepare, tree_seconds
 from vimstab.studies.designs.shuffles import (
     Shuffles,
-    Significance,
     against_shuffles,
     flag_columns,
     plan_shuffles,
@@ -20,18 +19,17 @@ from vimstab.studies.designs.shuffles import (
     significance,
 )
 from vimstab.studies.designs.subsamples import add_subsample_rows, check_subsamples, plan_subsamples
+from vimstab.studies.kinds.audit.result import AuditResult, Prediction, Verdict
 from vimstab.studies.kinds.audit.sentences import sentences
 from vimstab.studies.kinds.audit.trust import trust, trust_level
 from vimstab.studies.kinds.audit.verdict import (
     Evidence,
-    Prediction,
-    Verdict,
     find,
     judge_prediction,
     rules,
 )
 from vimstab.studies.plan import Grown, Readoff, RoundState
-from vimstab.studies.result import Result, StabilityRow, Summary
+from vimstab.studies.result import StabilityRow, Summary
 from vimstab.studies.spec import (
     MAX_REPEATS,
     ForestSpec,
@@ -50,11 +48,6 @@ _BUDGET = 15
 _TREES_PER_TESTED_TREE = 4
 #: The forests of a default audit, counted in units of the shuffled ones.
 _DEFAULT_FORESTS = 100 + _TREES_PER_TESTED_TREE * (10 + 1 + 25)
-
-
-class AuditResult(Result):
-    verdict: Verdict
-    significance: Significance
 
 
 class AuditForest(ForestSpec):

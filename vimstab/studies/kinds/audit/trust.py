@@ -6,7 +6,8 @@ import polars as pl
 from vimstab.agreement.blocks import block_frequencies
 from vimstab.datasets.dataset import Dataset
 from vimstab.studies.designs.shuffles import LEVEL, STEADY, Tested
-from vimstab.studies.kinds.audit.verdict import STRICT_LEVEL, Prediction
+from vimstab.studies.kinds.audit.result import Prediction
+from vimstab.studies.kinds.audit.verdict import STRICT_LEVEL
 
 
 def trust_level(prediction: Prediction, shuffles: int) -> float:

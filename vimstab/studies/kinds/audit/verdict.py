@@ -2,72 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from pydantic import Field
 
-from vimstab.agreement.significance.bias_causes import Cause
 from vimstab.agreement.significance.p_values import p_values
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Measure
 from vimstab.studies.designs.shuffles import LEVEL, STEADY, flagged
+from vimstab.studies.kinds.audit.result import Findings, Prediction, Rule, Spurious
 from vimstab.studies.plan import Readoff
-from vimstab.studies.result import Record, StabilityRow, TreesNeeded
+from vimstab.studies.result import StabilityRow, TreesNeeded
 
 #: The q-value that trust needs where the forest as a whole is not clearly better than luck.
 STRICT_LEVEL = 0.01
 #: A measure is biased if rankings from unrelated shuffles agree better than this.
 _NULL_AGREEMENT = 0.1
-
-
-class Rule(Record):
-    name: str
-    rule: str
-
-
-class Prediction(Record):
-    metric: Literal["accuracy", "r_squared"]
-    value: float | None = Field(description="Out of bag.")
-    baseline: float = Field(description="The share of the commonest class; 0 for r_squared.")
-    p_value: float | None = Field(description="Of the out-of-bag error, against the shuffles'.")
-
-    @property
-    def beats_shuffles(self) -> bool:
-        return self.p_value is not None and self.p_value <= LEVEL
-
-
-class Spurious(Record):
-    feature: str
-    measure: Measure
-    likely_causes: list[Cause]
-
-
-class Findings(Record):
-    predicts: bool | None = Field(description="Better than the commonest class, or the mean.")
-    prediction: Prediction
-    measure: Measure = Field(description="The measure that suits the data; the rest refers to it.")
-    biased_measures: list[Measure]
-    trusted: list[str] = Field(description="Best first.")
-    trusted_blocks: list[list[str]] = Field(description="Correlated features that trade places.")
-    leads: list[str] = Field(description="Trusted by another measure, and not by this one.")
-    n_significant: int
-    unconfirmed: list[str]
-    spurious: list[Spurious] = Field(description="Under any measure; none is significant.")
-    ntree: int = Field(description="The size of the forests whose stability is given.")
-    target: float
-    trees_needed: int | None = Field(description="Null where no forecast reaches the target.")
-    intrinsic_stability: float | None = Field(description="Kuncheva's index between runs.")
-    data_stability: float | None = Field(description="Kuncheva's index between subsamples.")
-    data_stability_without_forest_noise: float | None
-    more_trees_would_help: bool | None
-    more_samples_would_help: bool | None
-
-
-class Verdict(Findings):
-    sentences: list[str]
-    rules: list[Rule]
 
 
 class Evidence(NamedTuple):

@@ -1,0 +1,138 @@
+"""Each feature against the label on its own, calibrated by shuffles that respect the design."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from vimstab.agreement.significance.partial_correlation import PartialCorrelation, Rows
+from vimstab.agreement.significance.sample_scores import Form, sample_scores
+from vimstab.agreement.significance.tails import histogram, pooled_p_values
+from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.encoding import block_slices
+
+#: With no more cases than this, even a perfect split of ranks is weak evidence among many features.
+_MOST_CASES_FOR_VALUES = 20
+#: Rows share a null if their kurtosis lies between the same two of these.
+_KURTOSIS_BOUNDS = np.array([2.5, 5, 12, 30, 80, 250])
+#: The shuffles hold about so many cells, and a null is drawn from rows that hold so many.
+_SHUFFLED_CELLS, _NULL_CELLS = 2_000_000, 4_000_000
+_FEWEST_SHUFFLES, _MOST_SHUFFLES = 1_000, 20_000
+_NULL_DRAWS = 6_000_000
+
+
+class RankTests(NamedTuple):
+    """A value for each feature. A test that does not apply has p = 1."""
+
+    #: For a shift up or down, or for a category's levels.
+    p_shift: np.ndarray
+    p_spread: np.ndarray
+    p_missing: np.ndarray
+    #: From −1 to 1, as the outcome defines it; NaN where values have no order.
+    effect: np.ndarray
+    #: Which of the label's scores the effect is for: the highest class, or else 0.
+    higher: np.ndarray
+    #: The same two, for whether cells are missing.
+    missing_effect: np.ndarray
+    missing_higher: np.ndarray
+
+
+class _Observed(NamedTuple):
+    features: np.ndarray
+    statistics: np.ndarray
+    kurtosis: np.ndarray
+
+
+def rank_tests(
+    dataset: Dataset, key: int, features: np.ndarray | None = None, of: np.ndarray | None = None
+) -> RankTests:
+    """Tests `features`, or all of them; the others get p = 1. `key` seeds the shuffles.
+
+    `of` names, for every feature, the class whose effect is wanted, in place of the highest.
+    """
+    count = dataset.n_features
+    features = np.arange(count) if features is None else features
+    correlation = PartialCorrelation(dataset)
+    by_value = correlation.shuffler.cases.count <= _MOST_CASES_FOR_VALUES
+    effects = {form: np.full(count, np.nan) for form in (Form.SHIFT, Form.MISSING)}
+    higher = {form: np.zeros(count, np.int64) for form in effects}
+    parts = defaultdict(list)
+    for form, own, rows in _rows(dataset, correlation, features, by_value):
+        statistics = correlation.statistics(rows, correlation.observed)[:, 0]
+        parts[form].append(_Observed(own, statistics, rows.kurtosis))
+        if form in effects:
+            effects[form][own], higher[form][own] = _effects(
+                dataset, correlation, rows, None if of is None else of[own]
+            )
+    p = {form: np.ones(count) for form in Form}
+    if by_value:
+        parts.pop(Form.SHIFT, None)
+    if not correlation.inseparable:
+        cells = correlation.observed.size
+        shuffles = int(np.clip(_SHUFFLED_CELLS // cells, _FEWEST_SHUFFLES, _MOST_SHUFFLES))
+        shuffled = correlation.shuffled(np.random.default_rng(key), shuffles)
+        for form, own_parts in parts.items():
+            observed = _Observed(*map(np.concatenate, zip(*own_parts, strict=True)))
+            each = _p_values(dataset, correlation, form, observed, shuffled)
+            # Bonferroni's correction for a feature with several rows.
+            each *= np.bincount(observed.features)[observed.features]
+            np.minimum.at(p[form], observed.features, each)
+    observed_share = 1 - dataset.columns.missing / dataset.n_samples
+    effect = np.clip(effects[Form.SHIFT] / np.maximum(observed_share, 1e-9), -1, 1)
+    effect[[at for at, levels in dataset.levels.items() if len(levels) > 2]] = np.nan
+    return RankTests(
+        p_shift=np.minimum.reduce([p[Form.SHIFT], p[Form.VALUE], p[Form.LEVEL]]),
+        p_spread=p[Form.SPREAD],
+        p_missing=p[Form.MISSING],
+        effect=effect.round(3),
+        higher=higher[Form.SHIFT],
+        missing_effect=effects[Form.MISSING].round(3),
+        missing_higher=higher[Form.MISSING],
+    )
+
+
+def _rows(
+    dataset: Dataset, correlation: PartialCorrelation, features: np.ndarray, by_value: bool
+) -> Iterator[tuple[Form, np.ndarray, Rows]]:
+    for part in block_slices(len(features), dataset.n_samples):
+        for form, own, scores in sample_scores(dataset, features[part], by_value):
+            yield form, own, correlation.rows(scores)
+
+
+def _effects(
+    dataset: Dataset, correlation: PartialCorrelation, rows: Rows, of: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    products = correlation.products(rows)
+    lengths = np.maximum(np.linalg.norm(correlation.labels, axis=1), 1e-6)
+    higher = (products / lengths).round(9).argmax(axis=1) if of is None else of
+    product = products[np.arange(len(products)), higher]
+    return dataset.outcome.effect(product, np.maximum(rows.length, 1e-9), lengths[higher]), higher
+
+
+def _p_values(
+    dataset: Dataset,
+    correlation: PartialCorrelation,
+    form: Form,
+    observed: _Observed,
+    shuffled: np.ndarray,
+) -> np.ndarray:
+    """A null is drawn from an even sample of the rows that share it."""
+    p = np.ones(len(observed.features))
+    pools = np.searchsorted(_KURTOSIS_BOUNDS, observed.kurtosis)
+    pools[observed.statistics == 0] = -1
+    most = max(min(_NULL_DRAWS // shuffled.shape[1], _NULL_CELLS // shuffled.shape[2]), 1)
+    for pool in np.unique(pools[pools >= 0]):
+        members = np.flatnonzero(pools == pool)
+        rising = members[np.argsort(observed.kurtosis[members], kind="stable")]
+        sampled = np.unique(observed.features[rising[:: -(-len(rising) // most)]])
+        counts = histogram(np.zeros(0, np.float32))
+        for own_form, _, rows in _rows(dataset, correlation, sampled, form == Form.VALUE):
+            if own_form == form:
+                alike = np.searchsorted(_KURTOSIS_BOUNDS, rows.kurtosis) == pool
+                rows = Rows(*(field[alike & (rows.weight > 0)] for field in rows))
+                for start in range(0, shuffled.shape[1], 1_000):
+                    some = shuffled[:, start : start + 1_000]
+                    counts += histogram(correlation.statistics(rows, some))
+        p[members] = pooled_p_values(observed.statistics[members], counts, correlation.degrees)
+    return p
