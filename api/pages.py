@@ -1,4 +1,7 @@
-"""Pages for a browser: the lab's studies, and the API's documentation. They fetch from us alone."""
+"""Pages for a browser: the front page, the API's documentation, and errors.
+
+They fetch from us alone.
+"""
 
 import re
 from http import HTTPStatus
@@ -21,8 +24,8 @@ _ASSETS = {
     path.name: path
     for path in (
         Path(vimstab.report.__file__).parent / "templates" / "page.css",
-        _TEMPLATES / "studies.js",
-        _TEMPLATES / "docs.js",
+        *_TEMPLATES.glob("*.js"),
+        _TEMPLATES / "app.css",
         _SWAGGER_UI / "swagger-ui-bundle.js",
         _SWAGGER_UI / "swagger-ui.css",
     )
@@ -32,14 +35,15 @@ _MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascrip
 _HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
-    "style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'",
+    "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
 
 
 @router.get("/")
-async def studies_page() -> FileResponse:
-    return _file(_TEMPLATES / "studies.html")
+async def front_page() -> FileResponse:
+    return _file(_TEMPLATES / "index.html")
 
 
 @router.get("/docs")

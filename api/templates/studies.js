@@ -1,94 +1,119 @@
-const BUSY_MS = 1000;
-const IDLE_MS = 5000;
-
-// Not location.href, which may hold the key: fetch refuses such an address.
-const home = location.origin + location.pathname;
-const byId = (id) => document.getElementById(id);
-const pageTokens = [];
-let nextToken = null;
-let timer;
-
-function remaining(seconds) {
-  if (seconds < 90) return `${Math.ceil(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
+import { address, call, listPage } from "./api.js";
+import { action, fill, h, pager } from "./dom.js";
+import { BUSY_MS, IDLE_MS, poll } from "./poll.js";
+import { duration, heading, moment } from "./words.js";
 
 function detail(study) {
-  if (study.status !== "running") return study.error ?? "";
-  const share = `${Math.floor(study.progress * 100)}%`;
-  return study.eta_seconds == null ? share : `${share}, about ${remaining(study.eta_seconds)} left`;
+  if (study.status === "queued") return "Waiting for a worker";
+  if (study.status === "running") {
+    const left = study.eta_seconds == null ? "" : `, about ${duration(study.eta_seconds)} left`;
+    return `${Math.floor(study.progress * 100)}%${left}`;
+  }
+  if (study.reproduced == null) return study.error ?? "";
+  return `This rerun's result ${study.reproduced ? "is the same as" : "differs from"} the first.`;
 }
 
-// Users' words go in through textContent alone, and only when changed, to keep a selection.
-function fill(row, study) {
-  const part = (selector) => row.querySelector(selector);
-  const texts = {
-    time: new Date(study.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
-    ".dataset": study.dataset_name ?? study.dataset_id ?? "Several datasets",
-    ".reference": study.external_id ?? study.id,
-    ".kind": study.spec.kind.replaceAll("_", " "),
-    ".status": study.status,
-    ".detail": detail(study),
+function title(study) {
+  return `${heading(study.kind)}: ${study.dataset_name ?? "several datasets"}`;
+}
+
+function actions(study, onChange, onDelete) {
+  const here = `v1/studies/${study.id}`;
+  const link = (text, path) => h("a", { href: `${here}/${path}` }, text);
+  const rerun = async () => {
+    location.hash = `#/studies/${(await call("POST", `${here}/rerun`)).id}?follow`;
   };
-  for (const [selector, text] of Object.entries(texts)) {
-    if (part(selector).textContent !== text) part(selector).textContent = text;
+  return h(
+    "div",
+    { class: "actions" },
+    study.status === "succeeded" && [
+      link("Report", "report"),
+      study.dataset_id && link("Features", "features.csv"),
+      link("Archive", "archive"),
+    ],
+    !study.done && action("Cancel", () => call("POST", `${here}/cancel`).then(onChange)),
+    study.done && study.dataset_id && action("Rerun", rerun),
+    action(
+      "Delete",
+      () => call("DELETE", here).then(onDelete),
+      `Delete “${title(study)}” and its results for good?`,
+    ),
+  );
+}
+
+/** Rebuilds the row only when its status changes, so that it keeps the focus and a selection. */
+function update(row, study, onChange, onDelete) {
+  if (row.dataset.status !== study.status) {
+    const hadFocus = row.contains(document.activeElement);
+    row.dataset.status = study.status;
+    const reference = `${moment(study.created_at)} · study ${study.external_id ?? study.id}`;
+    const name = h("a", { href: `#/studies/${study.id}` }, title(study));
+    fill(
+      row,
+      h("div", { class: "name" }, name, h("small", { class: "quiet" }, reference)),
+      h(
+        "div",
+        { class: "state" },
+        h("span", { class: `tag ${study.status}` }, study.status),
+        study.status === "running" && h("progress", { max: 1, "aria-label": "Progress" }),
+        h("small", { class: "quiet detail" }),
+      ),
+      actions(study, onChange, onDelete),
+    );
+    if (hadFocus) name.focus();
   }
-  part(".status").className = `status tag ${study.status}`;
-  part("progress").hidden = study.status !== "running";
-  part("progress").value = study.progress;
-  part(".links").hidden = study.status !== "succeeded";
-  for (const link of row.querySelectorAll("a")) {
-    link.href = `v1/studies/${encodeURIComponent(study.id)}/${link.dataset.path}`;
-  }
+  row.querySelector("progress")?.setAttribute("value", study.progress);
+  const said = row.querySelector(".detail");
+  if (said.textContent !== detail(study)) said.textContent = detail(study);
   return row;
 }
 
-function show(page) {
-  const body = byId("studies").tBodies[0];
-  const rows = page.items.map((study) => {
-    const id = `study-${study.id}`;
-    const row = byId(id) ?? byId("study").content.firstElementChild.cloneNode(true);
-    row.id = id;
-    return fill(row, study);
-  });
-  if (rows.length !== body.rows.length || rows.some((row, at) => row !== body.rows[at])) {
-    body.replaceChildren(...rows);
-  }
-  nextToken = page.next_page_token;
-  byId("studies").hidden = rows.length === 0;
-  byId("empty").hidden = rows.length > 0 || pageTokens.length > 0;
-  byId("older").hidden = !nextToken;
-  byId("newer").hidden = pageTokens.length === 0;
+export async function studiesView(token, signal, level = "h1") {
+  const list = h("ul", { class: "rows" });
+  const foot = h("div");
+  const refresh = await poll(async () => {
+    const { items, next_page_token: next } = await listPage("studies", token, signal);
+    const rows = items.map((study) => {
+      const id = `study-${study.id}`;
+      const again = () => refresh();
+      return update(list.children[id] ?? h("li", { id }), study, again, again);
+    });
+    const same = rows.length === list.children.length;
+    if (!same || rows.some((row, at) => row !== list.children[at]) || !foot.firstChild) {
+      fill(list, rows);
+      fill(foot, !rows.length && h("p", {}, "No studies yet."), pager("studies", token, next));
+    }
+    return items.every((study) => study.done) ? IDLE_MS : BUSY_MS;
+  }, signal);
+  return h("section", { id: "studies" }, h(level, {}, "Studies"), list, foot);
 }
 
-async function refresh() {
-  const token = pageTokens.at(-1);
-  const url = new URL("v1/studies", home);
-  if (token) url.searchParams.set("page_token", token);
-  let delay = IDLE_MS;
-  try {
-    const response = await fetch(url);
-    const page = await response.json();
-    if (!response.ok) throw new Error(page.detail);
-    if (token !== pageTokens.at(-1)) return; // The reader has turned the page meanwhile.
-    show(page);
-    byId("trouble").hidden = true;
-    if (page.items.some((study) => !study.done)) delay = BUSY_MS;
-  } catch (error) {
-    byId("trouble").textContent = `This list may be out of date: ${error.message}`;
-    byId("trouble").hidden = false;
-  }
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(refresh, delay);
+/** One study. The report opens when a study that was being followed succeeds. */
+export async function studyView(id, signal) {
+  const name = h("h1");
+  const row = h("li", { id: `study-${id}` });
+  const note = h("p", { class: "quiet", role: "status" });
+  const links = h("p", { class: "actions" });
+  let following = location.hash.endsWith("?follow");
+  // Or coming back from the report would open it again.
+  history.replaceState(null, "", `#/studies/${id}`);
+  const toList = () => location.replace("#/studies");
+  const refresh = await poll(async () => {
+    const study = await call("GET", `v1/studies/${encodeURIComponent(id)}`, { signal });
+    if (!name.textContent) {
+      name.textContent = title(study);
+      const dataset = `#/datasets/${study.dataset_id}`;
+      fill(links, study.dataset_id && h("a", { href: dataset }, "Another study of this dataset"));
+    }
+    update(row, study, () => refresh(), toList);
+    note.textContent = study.done
+      ? ""
+      : "The report opens here when it is ready. The study goes on if you leave.";
+    if (following && study.status === "succeeded") {
+      location.assign(address(`v1/studies/${study.id}/report`));
+    }
+    following = !study.done;
+    return study.done ? null : BUSY_MS;
+  }, signal);
+  return [name, h("ul", { class: "rows" }, row), note, links];
 }
-
-byId("older").addEventListener("click", () => {
-  if (nextToken !== pageTokens.at(-1)) pageTokens.push(nextToken);
-  refresh();
-});
-byId("newer").addEventListener("click", () => {
-  pageTokens.pop();
-  refresh();
-});
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
-refresh();

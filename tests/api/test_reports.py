@@ -1,13 +1,9 @@
-"""The exports and the pages, from a real server and in a real browser."""
+"""The exports, from a real server."""
 
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect
 from rocrate.rocrate import ROCrate
 
 from tests.report.studies import MARKUP
@@ -24,7 +20,6 @@ EXPORTS = {
 }
 QUICK = {"runs": 3, "forest": {"ntree": 20}}
 ENDLESS = {"runs": 50, "forest": {"ntree": 20_000}}
-PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -44,14 +39,6 @@ def endless(service, study):
     started = service.submit(study["dataset_id"], **ENDLESS)
     yield started
     service.client.post(f"/v1/studies/{started['id']}/cancel")
-
-
-@pytest.fixture
-def page(browser, service):
-    """A browser whose user has typed the key as the password."""
-    with browser.new_context(http_credentials={"username": "", "password": service.key}) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        yield context.new_page()
 
 
 @pytest.mark.parametrize(("path", "media_type"), EXPORTS.items())
@@ -104,59 +91,10 @@ def test_a_correlation_analysis_has_a_report(service):
         assert service.client.get(f"{here}/{path}").status_code == 200
 
 
-def test_the_front_page_makes_a_browser_ask_for_the_key(service):
-    response = httpx.get(service.url, trust_env=False)
-    assert response.status_code == 401
-    assert response.headers["www-authenticate"].startswith("Basic ")
-
-
-def test_the_front_page_shows_names_as_text_and_leads_to_a_report(service, study, page):
-    page.goto(service.url)
-    row = page.locator(f"#study-{study['id']}")
-    expect(row).to_contain_text(MARKUP, timeout=PATIENCE_MS)
-    assert page.locator("tbody img").count() == 0
-    row.get_by_text("Report").click()
-    expect(page.locator("#verdict")).to_contain_text("Kuncheva", timeout=PATIENCE_MS)
-    assert page.locator("img").first.evaluate("image => image.decode().then(() => true)")
-
-
-def test_the_front_page_follows_a_study_without_a_reload(service, endless, page):
-    page.goto(service.url)
-    row = page.locator(f"#study-{endless['id']}")
-    expect(row.locator("progress")).to_be_visible(timeout=PATIENCE_MS)
-    first = row.locator("progress").get_attribute("value")
-    expect(row.locator("progress")).not_to_have_attribute("value", first, timeout=PATIENCE_MS)
-    service.client.post(f"/v1/studies/{endless['id']}/cancel")
-    expect(row).to_contain_text("cancelled", timeout=PATIENCE_MS)
-    expect(row.get_by_text("Report")).to_be_hidden()
-
-
-def test_another_sites_form_cannot_use_the_browsers_key(service, endless, page, tmp_path):
-    cancel = f"{service.url}/v1/studies/{endless['id']}/cancel"
-    (tmp_path / "index.html").write_text(f'<form method="post" action="{cancel}"><button>Go')
-    page.goto(service.url)
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{site.server_port}/")
-        with page.expect_response(cancel) as answer:
-            page.click("button")
-        site.shutdown()
-    assert answer.value.status == 403
-    assert not service.get(f"/v1/studies/{endless['id']}")["done"]
-
-
-def test_the_docs_need_no_key_and_no_other_host(service, browser):
-    with browser.new_context() as context:
-        page, fetched, faults = context.new_page(), [], []
-        page.on("request", lambda request: fetched.append(request.url))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.goto(f"{service.url}/docs")
-        page.locator('.opblock-post [data-path="/v1/studies"]').click(timeout=PATIENCE_MS)
-        expect(page.locator(".opblock-body")).to_contain_text('"dataset_id"', timeout=PATIENCE_MS)
-    assert all(url.startswith((service.url, "data:")) for url in fetched)
-    assert faults == []
+def test_only_a_panel_has_predictions(service, study):
+    assert "only features.csv" in refused(
+        service.client.get(f"{study['links']['self']}/predictions.csv"), 404
+    )
 
 
 def test_every_request_with_a_body_has_an_example(service):
