@@ -1,5 +1,5 @@
 import { fill, h, refusalBox, say } from "./dom.js";
-import { heading } from "./words.js";
+import { heading, withFieldTitles } from "./words.js";
 
 let count = 0;
 
@@ -37,7 +37,7 @@ export class Field {
       { class: "field", "data-name": name },
       h("label", { for: this.#id }, title),
       this.control,
-      h("small", { id: `${this.#id}-help`, class: "quiet" }, help),
+      h("small", { id: `${this.#id}-help`, class: "quiet" }, withFieldTitles(help)),
       this.#refusal,
     );
     if (this.#shape.enum) this.offer(this.#shape.enum);
@@ -84,7 +84,7 @@ export class Field {
   }
 
   refuse(message) {
-    say(this.#refusal, message);
+    say(this.#refusal, withFieldTitles(message));
     this.control.ariaInvalid = message ? "true" : null;
   }
 }

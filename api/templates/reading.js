@@ -1,6 +1,6 @@
 import { h } from "./dom.js";
 import { roleMenu, roleTitle } from "./roles.js";
-import { counted, firstFew } from "./words.js";
+import { counted, firstFew, withFieldTitles } from "./words.js";
 
 function outcome({ task, classes, reading, n_events }) {
   if (task === "regression") return `${reading.label}: a number`;
@@ -54,7 +54,12 @@ function columnList(columns, onRole) {
         "span",
         { class: "name" },
         column.name,
-        h("small", { class: "quiet" }, `In the ${column.source}. `, column.reason),
+        h(
+          "small",
+          { class: "quiet" },
+          `In the ${column.source}`,
+          column.reason && `: ${column.reason}`,
+        ),
       ),
       onRole ? roleMenu(column, onRole) : h("span", {}, roleTitle(column)),
     );
@@ -70,7 +75,9 @@ export function readingView(dataset, onRole) {
   return [
     h("h2", {}, "How the file was read"),
     facts(dataset),
-    dataset.warnings.map((warning) => h("p", { class: "warning" }, warning.message)),
+    dataset.warnings.map((warning) =>
+      h("p", { class: "warning" }, withFieldTitles(warning.message)),
+    ),
     others.length > 0 && [h("h3", {}, "Columns and their roles"), columnList(others, onRole)],
     features.length > 0 &&
       h("details", {}, h("summary", {}, `${some}features`), columnList(features, onRole)),

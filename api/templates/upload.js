@@ -4,12 +4,13 @@ import { acceptDrops, addRemoveButton, Field } from "./fields.js";
 import { readingView } from "./reading.js";
 import { giveRole } from "./roles.js";
 import { StartForm } from "./start.js";
+import { withFieldTitles } from "./words.js";
 
 const WORDING = {
   file: { title: "Data file", help: "Drop it here: a table, a workbook or a genomics format." },
   samples: {
     title: "Sample sheet, if you have one",
-    help: "A row for each sample, with its label and its batch, age, subject and so on.",
+    help: "A row for each sample: its label, batch, age and so on.",
   },
   label: { title: "Label", help: "The column to predict, such as the diagnosis." },
 };
@@ -105,7 +106,7 @@ class UploadForm {
       field.refuse(message);
       field.element.scrollIntoView({ block: "nearest" });
     } else {
-      say(this.#refusal, message);
+      say(this.#refusal, withFieldTitles(message));
     }
   }
 

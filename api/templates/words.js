@@ -7,6 +7,11 @@ export function heading(name) {
   return name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
+/** The server names an option as `label_case`, where the page shows “Label case”. */
+export function withFieldTitles(text) {
+  return text?.replace(/`([a-z_]+)`/g, (_, name) => `“${heading(name)}”`);
+}
+
 export function firstFew(names, total = names.length, most = 8) {
   const shown = names.slice(0, most);
   const more = total - shown.length;

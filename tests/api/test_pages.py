@@ -106,7 +106,7 @@ def fits(page):
 
 def test_from_two_files_to_a_verdict_and_back_to_the_list(page, lab):
     choose_example(page)
-    expect(fact(page, "Adjusted for")).to_have_text("batch, age")
+    expect(fact(page, "Adjusted for")).to_have_text("age, batch")
     assert lab.get("/v1/datasets")["items"] == []
     assert fits(page)
     page.get_by_role("button", name="Start the audit").press("Enter")
@@ -122,12 +122,12 @@ def test_from_two_files_to_a_verdict_and_back_to_the_list(page, lab):
 
 
 def test_a_refusal_shows_beside_the_option_that_settles_it(page, lab):
-    rows = [f"{at % 7},{at},{'ill' if at % 2 else 'well'}" for at in range(30)]
-    rows[0] = "0,0,Well"
-    field(page, "file").evaluate(DROP, ["typed.csv", "\n".join(["a,b,state", *rows])])
+    rows = [f"{at % 7},{at},{'a' if at % 2 else 'b'}" for at in range(30)]
+    rows[0] = "0,0,B"
+    field(page, "file").evaluate(DROP, ["typed.csv", "\n".join(["x,y,state", *rows])])
     expect(field(page, "label").locator("select")).to_be_visible()
     page.get_by_label("Label", exact=True).select_option("state")
-    expect(field(page, "label_case").get_by_role("alert")).to_contain_text("Well")
+    expect(field(page, "label_case").get_by_role("alert")).to_contain_text("letter case")
     expect(page.get_by_role("button", name="Start the audit")).to_be_hidden()
     page.get_by_label("Label case").select_option("merge")
     expect(fact(page, "Label")).to_contain_text("2 classes")
