@@ -13,6 +13,8 @@ from vimstab.wording import joined
 # By the name that a sentence cites each with.
 _REFERENCES = {
     "Breiman": "Breiman L. Random forests. Machine Learning 2001; 45:5–32.",
+    "Janitza": "Janitza S, Strobl C, Boulesteix AL. An AUC-based permutation variable importance "
+    "measure for random forests. BMC Bioinformatics 2013; 14:119.",
     "Kuncheva": "Kuncheva LI. A stability index for feature selection. In: Artificial "
     "Intelligence and Applications, 2007.",
     "Meng": "Meng YA, Yu Y, Cupples LA, Farrer LA, Lunetta KL. Performance of random forest when "
@@ -26,6 +28,7 @@ _REFERENCES = {
     "Wang": "Wang H, Yang F, Luo Z. An experimental study of the intrinsic stability of random "
     "forest variable importance measures. BMC Bioinformatics 2016; 17:60.",
 }
+_SCALINGS = {"total": "each sample's total", "median_ratio": "each sample's median ratio"}
 _LOSSES = {
     "classification": "decrease in out-of-bag accuracy",
     "regression": "rise in out-of-bag error",
@@ -42,6 +45,8 @@ def methods(study: FinishedStudy) -> str:
     ]
     if study.spec and study.dataset:
         sentences += _data(study.dataset)
+        if study.spec.normalise in _SCALINGS:
+            sentences.append(f"Counts were scaled by {_SCALINGS[study.spec.normalise]}.")
         sentences.append(study.spec.methods())
         sentences += _forest(study.spec, study.dataset, study.result)
         sentences += _indices(study.spec, study.dataset, study.result)

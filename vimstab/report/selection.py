@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
 from vimstab.report.display import setting_phrase, source_phrase
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.correlation import Correlations, CorrelationTest
-from vimstab.studies.kinds.audit.result import AuditResult
+from vimstab.studies.kinds.audit.result import AuditResult, DesignFindings
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.replication.result import Replication, ReplicationResult
 from vimstab.studies.result import StabilityRow
@@ -103,22 +103,14 @@ def leading_tests(result: Correlations) -> list[CorrelationTest]:
 
 def replication_of(study: FinishedStudy) -> Replication | None:
     result = study.result
-    return (
-        getattr(result, "replication", None)
-        if isinstance(result, AuditResult | ReplicationResult)
-        else None
-    )
+    return result.replication if isinstance(result, AuditResult | ReplicationResult) else None
 
 
-def design_of(study: FinishedStudy) -> Any:
-    return (
-        getattr(study.result.verdict, "design", None)
-        if isinstance(study.result, AuditResult)
-        else None
-    )
+def design_of(study: FinishedStudy) -> DesignFindings | None:
+    return study.result.verdict.design if isinstance(study.result, AuditResult) else None
 
 
-def covariate_use(design: Any, name: str) -> str:
+def covariate_use(design: DesignFindings, name: str) -> str:
     if name in design.inseparable_from:
         return "cannot be told from the label"
     return "adjusted for" if name in design.adjusted_for else "not adjusted for"

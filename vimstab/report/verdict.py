@@ -30,8 +30,7 @@ from vimstab.report.selection import (
 )
 from vimstab.report.study import FinishedStudy
 from vimstab.studies.designs.shuffles import LEVEL, STEADY
-from vimstab.studies.kinds.audit.result import AuditResult
-from vimstab.studies.kinds.audit.result import Verdict
+from vimstab.studies.kinds.audit.result import AuditResult, Verdict
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.label_permutation import LabelPermutationResult
 from vimstab.studies.kinds.panel.result import PanelResult
@@ -43,12 +42,17 @@ from vimstab.studies.stored import CorrelationsResult
 from vimstab.wording import counted, first_few, joined, short_name
 
 _LISTED_TOP = 10
+_UNCHECKED = (
+    "This audit was made by an earlier version, which did not check the study's design. To rule "
+    "out a batch effect, upload the data again with its sample sheet, and audit that."
+)
 
 
 def verdict(study: FinishedStudy) -> list[str]:
     """The study's own verdict if it gives one, and else what each part of its result says."""
     if isinstance(study.result, AuditResult):
-        return _with_short_names(study.result.verdict)
+        found = study.result.verdict
+        return found.sentences if found.answers else [*_with_short_names(found), _UNCHECKED]
     if isinstance(study.result, PanelResult | ReplicationResult | ValidationResult):
         return study.result.sentences
     parts = (
@@ -80,9 +84,7 @@ def _with_short_names(found: Verdict) -> list[str]:
 
 def answers(study: FinishedStudy) -> dict[str, list[str]]:
     """An audit's sentences, under the questions that they answer. Format 1 does not sort them."""
-    if not isinstance(study.result, AuditResult) or not (
-        given := getattr(study.result.verdict, "answers", None)
-    ):
+    if not isinstance(study.result, AuditResult) or not (given := study.result.verdict.answers):
         return {}
     by_question = {
         "Is there a signal?": given.signal,

@@ -15,7 +15,7 @@ def covariates(study: FinishedStudy) -> Plot | None:
     design = design_of(study)
     if not (design and design.covariates and study.has_data and study.dataset):
         return None
-    closest = sorted(design.covariates, key=lambda row: 1 if row.p_value is None else row.p_value)
+    closest = sorted(design.covariates, key=lambda row: row.p_value)
 
     def panels() -> list[Panel]:
         data = study.data
