@@ -5,14 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from vimstab.report.exports.tables import tables_of
 from vimstab.service import studies
 from vimstab.service.storage.rows import Status, StudyRow
 from vimstab.service.submission import Filing
 
-_RESULTS = (
-    *("result", "features", "provenance", "report", "figures", "archive"),
-    *("features.csv", "scores.csv", "stability.csv", "pairs.csv"),
-)
+_RESULTS = "result", "features", "provenance", "report", "figures", "archive"
 
 
 class StudyView(BaseModel):
@@ -40,7 +38,8 @@ class StudyView(BaseModel):
 def view(study: StudyRow) -> StudyView:
     fields = study._asdict()
     here = f"/v1/studies/{study.id}"
-    links = {"self": here} | {name.replace(".", "_"): f"{here}/{name}" for name in _RESULTS}
+    routes = *_RESULTS, *tables_of(study.kind)
+    links = {"self": here} | {name.replace(".", "_"): f"{here}/{name}" for name in routes}
     if study.dataset_id:
         links["dataset"] = f"/v1/datasets/{study.dataset_id}"
         if study.second_dataset_id:

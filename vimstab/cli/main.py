@@ -38,6 +38,8 @@ def _options(
 def main() -> None:
     # Collecting the libraries' objects at exit would take a quarter of a small run.
     atexit.register(gc.freeze)
+    # Imports make many objects and no garbage. At the usual 700, collecting takes a tenth more.
+    gc.set_threshold(200_000)
     try:
         app()
     except (InputError, OSError) as error:

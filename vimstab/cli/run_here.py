@@ -12,7 +12,6 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.errors import InputError
-from vimstab.forest import warm
 from vimstab.in_process import run_locally
 from vimstab.report.exports.folder import write_folder
 from vimstab.report.study import FinishedStudy, Json
@@ -32,7 +31,6 @@ def run_here(
         with about_the_second(request.validation):
             second, second_origin = _read(request.validation, request.options)
     bar("Loading the forest (the first run compiles it)", None)
-    warm()
 
     def on_progress(grown: int, planned: int) -> None:
         if grown < planned:

@@ -17,7 +17,7 @@ from vimstab.datasets.reading.options import ReadOptions
 from vimstab.errors import InputError
 from vimstab.report.exports.contents import OutputFile, document_files
 from vimstab.report.exports.folder import figure_paths, write_files
-from vimstab.report.exports.tables import TABLES, read_features_csv
+from vimstab.report.exports.tables import read_features_csv, tables_of
 from vimstab.report.figures import FIGURES
 from vimstab.report.provenance import Provenance
 from vimstab.report.study import FinishedStudy, Json
@@ -114,7 +114,7 @@ def _download(client: httpx.Client, status: Json) -> Iterator[OutputFile]:
     study = f"v1/studies/{status['id']}"
     result, provenance = (_json(client.get(f"{study}/{name}")) for name in ("result", "provenance"))
     yield from document_files(study_fields(status["spec"]), result, provenance)
-    for name in TABLES:
+    for name in tables_of(status["kind"]):
         yield name, _stream(client, f"{study}/{name}")
     yield "report.html", _stream(client, f"{study}/report")
     # A server chooses among our names for files, and never supplies its own.

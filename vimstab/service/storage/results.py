@@ -112,7 +112,7 @@ def provenance(database: Database, study: StudyRow) -> Provenance:
 def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
     database, first = service.database, study.dataset_id
     stored = _fetch(database, study, results.c.format, results.c.document, results.c.blocks)
-    files = datasets.get(database, study.lab, first).files if first else []
+    files = datasets.get(database, study.lab, first).parts if first else {}
     return FinishedStudy(
         documents=Documents(study.spec, from_json(stored.document), stored.format),
         provenance=provenance(database, study),
@@ -122,7 +122,7 @@ def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
         score_blocks=partial(_score_blocks, database, study.id, stored.blocks),
         files=[
             SourceFile(f["name"], partial(blobs.read, database, f["blob"]), part)
-            for f, part in zip(files, ("file", "samples"), strict=False)
+            for part, f in files.items()
         ],
     )
 
