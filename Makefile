@@ -1,5 +1,6 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
+SURVIVAL ?= ../shared/survival
 BIN := .venv/bin
 
 .PHONY: serve test lint bench peers constraints
@@ -21,12 +22,13 @@ lint: .venv/.installed-dev .tools/biome/bin/biome
 bench: .venv/.installed-dev peers
 	$(BIN)/python -m benchmarks.forest $(DATA) $(ARGS)
 	$(BIN)/python -m benchmarks.engine $(DATA)
+	$(BIN)/python -m benchmarks.survival $(SURVIVAL)
 
 # The forests that ours is measured against. They stay out of .venv: none is a dependency.
 peers: .tools/r/bin/Rscript .tools/python/.installed
 
 .tools/r/bin/Rscript:
-	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-jsonlite r-httr2
+	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-randomforestsrc r-jsonlite r-httr2
 
 .tools/compose/bin/docker-compose:
 	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge docker-compose
@@ -39,8 +41,8 @@ peers: .tools/r/bin/Rscript .tools/python/.installed
 	micromamba create -y -q -p $(CURDIR)/$@ -c conda-forge sqlite=3.34
 
 .tools/python/.installed:
-	$(PYTHON) -m venv .tools/python
-	.tools/python/bin/pip install -q scikit-learn-intelex  # brings daal4py and scikit-learn
+	micromamba create -y -q -p $(CURDIR)/.tools/python -c conda-forge python=3.12 pip
+	.tools/python/bin/pip install -q scikit-learn-intelex pyfru comprisk pandas pyarrow
 	touch $@
 
 $(BIN)/pip:

@@ -70,6 +70,8 @@ def test_an_input_is_never_replaced(command):
         (["--samples", "absent.csv"], "{}", "absent.csv does not exist"),
         (["--layout", "sideways"], "{}", "--layout"),
         (["--jobs", "0"], "{}", "--jobs"),
+        (["--validation-samples", "data.csv"], "{}", "that --validation names"),
+        (["--validation", "data.csv"], '{"kind": "audit"}', "for the kind validation"),
         (["--out", "data.csv/results"], "{}", "data.csv is a file"),
         (["--kind", "audti"], "{}", "audit"),
         (["--url", "http://127.0.0.1"], "{}", "VIMSTAB_API_KEY"),

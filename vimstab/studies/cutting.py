@@ -2,11 +2,9 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
 
 from vimstab.datasets.dataset import Dataset
-from vimstab.forest import tree_seconds
-from vimstab.studies.estimate import forest_seconds
+from vimstab.studies.estimate import cost
 from vimstab.studies.pieces import Span
 from vimstab.studies.plan import Plan
 
@@ -17,15 +15,17 @@ _LEAST_SET_UPS = 8
 class Cutter:
     def __init__(self, dataset: Dataset, plan: Plan) -> None:
         self._plan = plan
-        self._set_up = forest_seconds(dataset)
-        self._tree_seconds = cache(partial(tree_seconds, dataset))
+        self._costs = {id(group): cost(dataset, group) for group in plan.groups.values()}
 
     def cost(self, spans: Iterable[Span]) -> float:
         """Estimated seconds."""
-        return sum(
-            span.n_forests * self._set_ups(span) + span.n_trees * self._per_tree(span)
-            for span in spans
-        )
+        seconds = 0.0
+        for span in spans:
+            group = self._plan.group(span.forest)
+            per_tree, per_piece = self._costs[id(group)]
+            pieces = 1 + sum(span.start < size < span.stop for size in group.read_at)
+            seconds += span.n_forests * pieces * per_piece + span.n_trees * per_tree
+        return seconds
 
     def cut(self, spans: list[Span], seconds: float, workers: int = 1) -> Iterator[list[Span]]:
         """Split and bundle `spans`, in order, into units of about `seconds` of work at most.
@@ -33,8 +33,9 @@ class Cutter:
         With several workers the units shrink toward the end, so that all finish together.
         """
         left, waiting = self.cost(spans), spans[::-1]
-        least = min(seconds, max(seconds / 100, _LEAST_SET_UPS * self._set_up))
         while waiting:
+            per_piece = self._costs[id(self._plan.group(waiting[-1].forest))].per_piece
+            least = min(seconds, max(seconds / 100, _LEAST_SET_UPS * per_piece))
             room = seconds if workers == 1 else min(seconds, max(left / (2 * workers), least))
             unit: list[Span] = []
             while waiting and (not unit or room > least / 2):
@@ -56,10 +57,3 @@ class Cutter:
         fitting = bisect(stops, room, key=lambda end: self.cost([Span(forest, 1, start, end)]))
         middle = start + max(fitting, 1)
         return Span(forest, 1, start, middle), Span(forest, 1, middle, stop), others
-
-    def _set_ups(self, span: Span) -> float:
-        read_at = self._plan.group(span.forest).read_at
-        return self._set_up * (1 + sum(span.start < size < span.stop for size in read_at))
-
-    def _per_tree(self, span: Span) -> float:
-        return self._tree_seconds(self._plan.group(span.forest).params)

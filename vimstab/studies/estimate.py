@@ -1,9 +1,10 @@
 """What a study will cost, from its plan and the data's shape. It makes no forest."""
 
+from math import ceil
 from typing import NamedTuple
 
 from vimstab.datasets.dataset import Dataset
-from vimstab.forest import sums_bytes, tree_seconds, working_bytes
+from vimstab.forest import MAX_TREES, sums_bytes, tree_seconds, working_bytes
 from vimstab.studies.plan import ForestGroup
 from vimstab.studies.spec import StudySpec
 
@@ -21,26 +22,40 @@ class Estimate(NamedTuple):
     result_bytes: int
 
 
-def forest_seconds(dataset: Dataset) -> float:
-    """What a forest costs however few its trees: to set it up, and to store and read its sums."""
-    return 4e-4 + 3e-8 * dataset.n_features + 1e-7 * dataset.n_samples
+class Cost(NamedTuple):
+    """Of one of a group's forests, in seconds."""
+
+    per_tree: float
+    #: However few the trees: to set a piece up, and to store and read its sums.
+    per_piece: float
+
+
+def cost(dataset: Dataset, group: ForestGroup) -> Cost:
+    per_tree = tree_seconds(dataset, group.params, group.n_features, group.n_rows)
+    return Cost(per_tree, 4e-4 + 3e-8 * dataset.n_features + 1e-7 * dataset.n_samples)
 
 
 def estimate(spec: StudySpec, dataset: Dataset) -> Estimate:
     plan = spec.largest_plan(dataset)
     groups, pairs, measures = plan.values(), spec.pairs(plan), len(spec.measures)
 
+    def share(group: ForestGroup) -> float:
+        return (group.n_features or dataset.n_features) / dataset.n_features
+
     def stored(group: ForestGroup) -> int:
-        return group.count * sum(sums_bytes(dataset, group.params, size) for size in group.read_at)
+        # A forest uses few features if it has few trees, and if it may use few.
+        of_all = sums_bytes(dataset, group.params, MAX_TREES)
+        sizes = (sums_bytes(dataset, group.params, size) for size in group.read_at)
+        return group.count * sum(min(size, ceil(of_all * share(group))) for size in sizes)
 
     def held(group: ForestGroup) -> int:
         # One measure at a time: its scores, their ranks, and a copy of each.
-        each = _READOFF_BYTES + 24 * dataset.n_features
+        each = _READOFF_BYTES + ceil(24 * dataset.n_features * share(group))
         return stored(group) + group.count * len(group.read_at) * each
 
     def seconds(group: ForestGroup) -> float:
-        setting_up = len(group.read_at) * forest_seconds(dataset)
-        return group.count * (setting_up + group.ntree * tree_seconds(dataset, group.params))
+        per_tree, per_piece = cost(dataset, group)
+        return group.count * (len(group.read_at) * per_piece + group.ntree * per_tree)
 
     kept = [group for group in groups if group.kept]
     # A group that is not kept is held for its own round only.

@@ -86,7 +86,7 @@ class Grower:
         forest = self._plan.forest(piece.forest)
         training = self._training(forest.training)
         params = self._plan.group(piece.forest).params
-        return grow(training, params, forest.streams, piece.start, piece.stop, on_trees)
+        return grow(training, params, forest.streams, piece.start, piece.stop, on_trees, deadline)
 
 
 def _make_training(make: Callable[[], Training]) -> Training:

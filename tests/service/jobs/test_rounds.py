@@ -14,6 +14,7 @@ from vimstab.service.jobs.execution import Executor
 from vimstab.service.storage import results, study_files, tables
 from vimstab.studies import cutting
 from vimstab.studies.digest import digest
+from vimstab.studies.estimate import Cost
 from vimstab.studies.kinds import KINDS, parse_spec
 from vimstab.studies.kinds.intrinsic import Intrinsic
 from vimstab.studies.plan import Grown, Round
@@ -70,15 +71,14 @@ def test_a_unit_far_longer_than_estimated_hands_back_its_trees(bench, monkeypatc
     executor = Executor(bench.service, "worker")
     undisturbed = bench.submit(100_000)
     executor.work()
-    monkeypatch.setattr(cutting, "tree_seconds", lambda *_: 1e-12)
-    monkeypatch.setattr(cutting, "forest_seconds", lambda *_: 1e-12)
+    monkeypatch.setattr(cutting, "cost", lambda *_: Cost(1e-12, 1e-12))
     misjudged = bench.submit(100_000)
     of_study = select(tables.units.c.trees).where(tables.units.c.study_id == misjudged)
     assert bench.database.rows(of_study) == [(200_000,)]
     Executor(bench.service, "worker").work()
     trees = [row.trees for row in bench.database.rows(of_study)]
     assert sum(trees) == 200_000
-    assert max(trees) < 100_000
+    assert max(trees) < 50_000
     assert bench.study(misjudged).digest == bench.study(undisturbed).digest is not None
 
 
