@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
@@ -75,13 +76,14 @@ def leading(study: FinishedStudy, count: int) -> pl.DataFrame:
         return table.head(count)
     order = {finding: at for at, finding in enumerate(CONFIRMED)}
     place = pl.col("finding").cast(pl.String).replace_strict(order, default=len(order))
-    return table.lazy().sort(place, maintain_order=True).head(count).collect()
+    places = table.select(place.alias("place")).to_series().to_numpy()
+    return table[np.argsort(places, kind="stable")[:count]]
 
 
 def with_finding(study: FinishedStudy, finding: str, count: int) -> list[Feature]:
-    if "finding" not in study.findings.columns:
+    table = study.rankings[measures(study)[0]] if study.rankings else pl.DataFrame()
+    if "finding" not in table.columns:
         return []
-    table = ranking(study, measures(study)[0])
     return typed(table.filter(pl.col("finding").cast(pl.String) == finding).head(count))
 
 

@@ -23,10 +23,7 @@ Item = TypeVar("Item")
 
 def measures(study: FinishedStudy) -> list[str]:
     """The measures that rank features, the recommended one first."""
-    if "measure" not in study.features.columns:
-        return []
-    present = study.features["measure"].unique(maintain_order=True).to_list()
-    return sorted(present, key=lambda measure: measure != _recommended(study))
+    return sorted(study.rankings, key=lambda measure: measure != _recommended(study))
 
 
 def _recommended(study: FinishedStudy) -> str | None:
@@ -40,7 +37,7 @@ def _recommended(study: FinishedStudy) -> str | None:
 
 
 def ranking(study: FinishedStudy, measure: str) -> pl.DataFrame:
-    return study.findings.filter(pl.col("measure") == measure)
+    return study.rankings[measure]
 
 
 def distinct(values: Iterable[Item]) -> list[Item]:

@@ -62,9 +62,12 @@ class FinishedStudy:
         return self.provenance.dataset
 
     @cached_property
-    def findings(self) -> pl.DataFrame:
-        """The features table as today's format has it. Exports give `features`, as stored."""
-        return self.documents.with_findings(self.features)
+    def rankings(self) -> dict[str, pl.DataFrame]:
+        """Each measure's rows, as today's format has them. Exports give `features`, as stored."""
+        if self.features.is_empty():
+            return {}
+        table = self.documents.with_findings(self.features)
+        return {part["measure"][0]: part for part in table.partition_by("measure")}
 
     @property
     def has_data(self) -> bool:

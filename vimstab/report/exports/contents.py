@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 from vimstab.report.exports.tables import tables_of
 from vimstab.report.figures import draw_all
@@ -33,10 +35,13 @@ def study_files(study: FinishedStudy, *, png: bool) -> Iterator[OutputFile]:
     for name, table in tables_of(study.kind).items():
         yield name, table(study)
     drawings = draw_all(study)
-    yield "report.html", [report_html(study, drawings).encode()]
-    for drawing in drawings:
-        for suffix in ("svg", "png") if png else ("svg",):
-            yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [drawing.image(suffix)]
+    wanted = list(product(drawings, ("svg", "png") if png else ("svg",)))
+    # Compressing a PNG frees the interpreter, so the page is written meanwhile.
+    with ThreadPoolExecutor(2) as pool:
+        images = [pool.submit(drawing.image, suffix) for drawing, suffix in wanted]
+        yield "report.html", [report_html(study, drawings).encode()]
+        for (drawing, suffix), image in zip(wanted, images, strict=True):
+            yield f"{FIGURES_FOLDER}/{drawing.name}.{suffix}", [image.result()]
 
 
 def document_files(spec: Json, result: Json, provenance: Json) -> Iterator[OutputFile]:
