@@ -41,9 +41,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def could_be_lineage(text: str) -> bool:
+    return ";" in text or "|" in text or ".p__" in text
+
+
 def short_name(name: str) -> str:
     """A taxonomic lineage as its last named rank. Any other name is returned as it is."""
-    if ";" not in name and "|" not in name and ".p__" not in name:
+    if not could_be_lineage(name):
         return name
     parts = [part.strip() for part in re.split(r"[;|]|\.(?=[a-z]__)", name)]
     parts = [re.sub(r"\(\d+\)$", "", part) for part in parts]  # mothur's confidences

@@ -1,5 +1,6 @@
 """A dataset in the one form that everything downstream takes."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from vimstab.datasets.design import Design
-from vimstab.datasets.encoding import Columns, encode
+from vimstab.datasets.encoding import Columns, Genotypes, encode
 from vimstab.datasets.outcome import Outcome, outcome_of
 from vimstab.errors import InputError, TooLargeError
+from vimstab.wording import could_be_lineage, short_name
 
 #: Every split of a categorical feature costs a step for each of its levels.
 MAX_LEVELS = 10_000
@@ -79,7 +81,7 @@ class Dataset:
 
 def build_dataset(
     names: Sequence[str],
-    blocks: Iterable[np.ndarray],
+    blocks: Iterable[np.ndarray | Genotypes],
     y: np.ndarray,
     classes: Sequence[str],
     *,
@@ -108,14 +110,28 @@ def build_dataset(
     order = np.arange(len(names)) if keep_order else _order_by_name(names, columns, levels)
     if (np.diff(order) < 0).any():
         columns = columns.take(order)
+    features = _distinct_names([names[source] for source in order.tolist()])
     return Dataset(
-        features=_distinct_names([names[source] for source in order.tolist()]),
+        features=features,
+        display_names=display_names(features, {}),
         columns=columns,
         levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
         source_positions=order,
         outcome=outcome_of(y, tuple(classes), events),
         design=Design(None if groups is None else np.array(groups, np.int32)),
     )
+
+
+def display_names(features: Sequence[str], given: Mapping[int, str]) -> dict[int, str]:
+    """Lineages are shortened. Features that would be shown alike are told apart."""
+    if not given and not could_be_lineage("".join(features)):
+        return {}
+    shown = [short_name(given.get(at, name)) for at, name in enumerate(features)]
+    uses = Counter(shown)
+    for at in given:
+        if uses[shown[at]] > 1 and shown[at] != features[at]:
+            shown[at] = f"{shown[at]} ({features[at]})"
+    return {at: name for at, name in enumerate(_distinct_names(shown)) if name != features[at]}
 
 
 def alphabetical_order(names: Sequence[str]) -> list[int]:

@@ -6,7 +6,7 @@ import io
 import numpy as np
 import xlsxwriter
 
-from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.options import COMPANION_FILES, ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 
 N = 16
@@ -68,10 +68,12 @@ def reader(folder):
         return folder / name
 
     def read(content, samples=None, limits=None, **options):
+        files = {name: save(name, options.pop(name)) for name in COMPANION_FILES if name in options}
         return read_dataset(
             save("data", content),
             ReadOptions(**{"label": "class"} | options),
             samples=None if samples is None else save("samples", samples),
+            **files,
             **({"limits": limits} if limits else {}),
         )
 

@@ -4,13 +4,23 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.datasets.reading.formats.test_containers import biom_json
 from tests.datasets.reading.formats.test_delimited import SPELLINGS
 from tests.datasets.reading.formats.test_formats import FORMATS, parquet
+from tests.datasets.reading.formats.test_genotypes import SHEET, vcf, zipped
+from tests.datasets.reading.layout.test_long import long
 from tests.datasets.reading.tables import cells, rows, text, transposed, workbook
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.errors import InputError
 
-FILES = [*FORMATS.values(), *((content, None) for content in SPELLINGS.values())]
+FILES = [
+    *FORMATS.values(),
+    (long(), None),
+    (vcf(), SHEET),
+    (zipped(), SHEET),
+    (biom_json("sparse"), None),
+    *((content, None) for content in SPELLINGS.values()),
+]
 AWKWARD = ["", "NA", "class", "1", "2.5", "1,5", "a", "b", "#", '"', "Total", "<LOD", "id", " "]
 
 

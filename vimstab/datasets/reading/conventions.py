@@ -104,3 +104,47 @@ OTHER_CONTROLS = (
     r"(standard|std|cal|calibrator|calibration|pool|pooled|solvent|wash)( ?l?\d+)?|"
     r"(neg|pos|negative|positive) (ctrl|control)|(conditioning|system suitability|reference)"
 )
+
+#: Of several blocks of columns, or several columns of a long table, the usual one. Best first.
+USUAL_VALUES = (
+    "(max ?)?lfq intensity",  # MaxQuant, FragPipe
+    r"reporter intensity corrected( \d+)?",
+    "(.* )?pg quantity",  # Spectronaut, DIA-NN
+    "abundances? normali[sz]ed.*",  # Proteome Discoverer
+    "npx",  # Olink
+    "(.* )?avg signal",  # Illumina BeadArray
+    "((calculated|final|calc) )?(concentration|conc)( .*)?|result|value|measurement|abundance|"
+    "expression|level|amount|quantity|aval|(numeric|result|measured) (value|result)",
+    "intensity|(raw |read |expected )?counts?|reads|(.* )?(peak )?area|ct|cq|signal|tpm|beta",
+)
+
+#: The headings of a long table's column of analytes. Best first.
+ANALYTES = (
+    "assay|analyte( name)?",
+    "(compound|component|metabolite|lipid|molecule|biochemical|gene|protein|peptide|feature|"
+    "biomarker|marker|target|taxon|otu|asv|probe|cytokine|parameter|param|test|variable|"
+    "analysis|snp)( (name|id|symbol|code|group))?",
+    "name|key|species|genus",
+)
+#: What tells apart two analytes of one name.
+ANALYTE_KEYS = "olink id|panel|(analyte|assay|compound|feature|probe|seq) id"
+
+#: The first cells of rows that describe the features, above or under the samples (Olink).
+DESCRIBING_ROWS = (
+    "panel|uni ?prot( id)?|olink id|(max |plate )?lod|[lu]loq|missing (data )?freq(uency)?|"
+    "normali[sz]ation|assay warning|units?"
+)
+
+#: The headings of what readers know features by. Best first.
+DISPLAY_NAMES = (
+    "(gene|hgnc|mgi) ?symbols?|symbol",
+    "(pg |external )?genes?( ?names?)?|feature name",
+    "taxonomy|taxon|lineage|consensus lineage",
+    "(display|metabolite|compound|chemical|biochemical)( name)?",
+)
+
+#: Numeric columns that stand beside the samples' and describe the features.
+DESCRIPTIONS = (
+    "(gene |effective |sequence )?length|start|end|chr|chrom|chromosome|pos|position|strand|"
+    "(row |average )?(m z|mz|rt|retention time|id)( min)?|mass|score|q value|entrez.*"
+)

@@ -28,6 +28,15 @@ def check_shape(n_rows: int, width: int, limits: ReadLimits) -> None:
         check_features(width - SPARE_COLUMNS, limits)
 
 
+def check_genotypes(n_variants: int, n_samples: int, limits: ReadLimits) -> None:
+    check_features(n_variants, limits)
+    if n_variants * n_samples > 4 * limits.max_genotype_bytes:
+        raise TooLargeError(
+            f"{n_variants:,} variants of {n_samples:,} samples are over the limit of "
+            f"{limits.max_genotype_bytes:,} bytes, at four genotypes a byte."
+        )
+
+
 def check_features(n_features: int, limits: ReadLimits) -> None:
     if n_features > limits.max_features:
         raise TooLargeError(

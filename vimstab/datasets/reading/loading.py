@@ -6,19 +6,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vimstab.datasets.reading.columns.roles import Roles
+from vimstab.datasets.reading.display_names import names_in_annotations, names_in_table
 from vimstab.datasets.reading.formats.cls import FORMAT as CLS
 from vimstab.datasets.reading.formats.cls import add_cls_labels, read_cls
 from vimstab.datasets.reading.formats.format import Source
 from vimstab.datasets.reading.formats.registry import format_of
 from vimstab.datasets.reading.formats.unpacking import Unpacked, unpacked
-from vimstab.datasets.reading.layout.choosing import table_by_count, table_by_label
+from vimstab.datasets.reading.layout.choosing import (
+    table_by_count,
+    table_by_identifiers,
+    table_by_label,
+)
 from vimstab.datasets.reading.layout.head import Head
 from vimstab.datasets.reading.layout.label_search import find_label
+from vimstab.datasets.reading.layout.long import long_table
 from vimstab.datasets.reading.names import matching
-from vimstab.datasets.reading.options import ReadLimits, ReadOptions
-from vimstab.datasets.reading.raw_table import RawTable
+from vimstab.datasets.reading.options import ReadLimits, ReadOptions, files_beside
 from vimstab.datasets.reading.record import FileFacts
-from vimstab.datasets.reading.sample_sheet.joining import as_sheet, join, table_by_identifiers
+from vimstab.datasets.reading.sample_sheet.joining import as_sheet, join
+from vimstab.datasets.reading.sample_sheet.plink import is_plink_sheet, plink_columns
 from vimstab.datasets.reading.sample_sheet.sample_ids import Sheet
 from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError, Notice
@@ -49,7 +55,7 @@ def load(files: Files) -> tuple[Roles, list[Notice]]:
             path = files.unpack(files.samples or files.file).path
             source = Source(path, options, files.limits, options.label, "samples_sheet")
             if format_of(source) is CLS:
-                cls = read_cls(source.text)
+                cls = read_cls(source.text, options)
             else:
                 sheet, facts = _load_sheet(source)
     table = _load_table(files, sheet, cls)
@@ -62,22 +68,61 @@ def load(files: Files) -> tuple[Roles, list[Notice]]:
         table.id_name = roles.take(options.id_column, "id_column")
     elif sheet and table.id_name:
         roles.take(table.id_name, "id_column")
+    _refuse_idle_options(files, table, cls is not None)
     return roles, warnings
 
 
-def _load_table(files: Files, sheet: Sheet | None, cls: list[str] | None) -> Table:
+def load_display_names(files: Files, table: Table) -> tuple[str | None, list[str]]:
+    """Their column's heading, and a name for each variable. Empty if there are none."""
+    if not files.annotations:
+        return names_in_table(table, files.options.display_names)
+    with blaming("`annotations`"):
+        path = files.unpack(files.annotations).path
+        source = Source(path, files.options, files.limits, worksheet_option="annotations")
+        return names_in_annotations(source, table.names)
+
+
+def _refuse_idle_options(files: Files, table: Table, has_cls: bool) -> None:
+    options, facts, is_bed = files.options, table.facts, table.raw.facts["format"] == "plink_bed"
+    layout = facts.get("layout") or ("features_in_rows" if table.transposed else "samples_in_rows")
+    # For each: whether it is idle, and why it would be.
+    idle = {
+        "feature_names": (
+            options.feature_names and "feature_names" not in facts,
+            "samples are in rows, and no header row starts with that name",
+        ),
+        "values": (options.values and "values" not in facts, "the file has only one quantity"),
+        "layout": (
+            options.layout not in (None, layout),
+            f"this format is always {layout}",
+        ),
+        "cls_order": (options.cls_order and not has_cls, "`samples` is not a CLS file"),
+        "bim": (files.bim and not is_bed, "the data is not a PLINK .bed"),
+        "fam": (files.fam and not is_bed, "the data is not a PLINK .bed"),
+    }
+    for option, (is_idle, reason) in idle.items():
+        if is_idle:
+            raise InputError(f"`{option}` cannot apply: {reason}.", option)
+
+
+def _load_table(files: Files, sheet: Sheet | None, cls: tuple[str, list[str]] | None) -> Table:
     options, (path, compression) = files.options, files.unpack(files.file)
     source = Source(path, options, files.limits, None if sheet or cls else options.label)
+    given = {"bim": files.bim, "fam": files.fam}
+    source.beside = files_beside(files.file) | files_beside(path)
+    source.beside |= {part: files.unpack(own).path for part, own in given.items() if own}
     loaded = format_of(source).load(source)
     if isinstance(loaded, Table):
         table = loaded
+    elif long := long_table(head := Head(loaded), options, files.limits):
+        table = long
     elif sheet:
-        table = table_by_identifiers(Head(loaded), sheet, options)
+        table = table_by_identifiers(head, sheet, options)
     elif cls:
-        table = table_by_count(Head(loaded), len(cls), options)
+        table = table_by_count(head, len(cls[1]), options)
     else:
-        table = table_by_label(Head(loaded), options)
-    if isinstance(loaded, RawTable) and loaded.categorical and not table.transposed:
+        table = table_by_label(head, options)
+    if table.raw is loaded and loaded.categorical and not table.transposed:
         declared = set(loaded.categorical)
         table.categorical = [at for at, column in enumerate(table.variables) if column in declared]
     if not table.names and table.raw.facts["format"] == "geo_series_matrix":
@@ -87,7 +132,7 @@ def _load_table(files: Files, sheet: Sheet | None, cls: list[str] | None) -> Tab
             "samples",
         )
     if cls:
-        add_cls_labels(table, cls, options.label or "class")
+        add_cls_labels(table, *cls)
     table.raw.facts["compression"] = compression
     return table
 
@@ -101,7 +146,10 @@ def _load_sheet(source: Source) -> tuple[Sheet, FileFacts]:
     own = ReadOptions(label=options.label, comment_rows=options.comment_rows)
     if not (own.label and find_label(head, own)):  # the label may be in the data
         own = own.model_copy(update={"label": None})
-    return as_sheet(table_by_label(head, own)), loaded.facts
+    sheet = as_sheet(table_by_label(head, own))
+    return plink_columns(sheet, options.label) if is_plink_sheet(
+        list(sheet)
+    ) else sheet, loaded.facts
 
 
 @contextmanager

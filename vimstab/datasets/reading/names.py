@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from vimstab.wording import listed, quoted
 
 _PUNCTUATION = re.compile(r"[-_.#]")
 _MOST_SHOWN = 50
+_MOST_PAIRED = 1000
 _MOST_COMPARED = 30_000
 
 
@@ -36,6 +38,12 @@ def as_words(names: Sequence[str]) -> pl.Series:
 def fitting(pattern: str, words: pl.Series) -> list[int]:
     """The positions of the names that the pattern fits whole. Polars takes a million at once."""
     return words.str.contains(f"^(?:{pattern})$").arg_true().to_list()
+
+
+def best_fitting(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The positions of the names that fit the first pattern that any fits."""
+    words = as_words(names)
+    return next(filter(None, (fitting(pattern, words) for pattern in patterns)), [])
 
 
 def fits(pattern: str, name: str) -> bool:
@@ -83,6 +91,16 @@ def nearest(wanted: str, names: list[str]) -> list[str]:
         names = names[: _MOST_COMPARED // 2] + names[-_MOST_COMPARED // 2 :]
     by_key = {folded(name[:100]): name for name in names}
     return [by_key[key] for key in difflib.get_close_matches(folded(wanted[:100]), by_key, n=3)]
+
+
+def nearest_pair(these: Sequence[str], those: Sequence[str]) -> tuple[str, str] | None:
+    """Among the first of each."""
+    pairs = product(filter(None, these[:5]), filter(None, those[:_MOST_PAIRED]))
+
+    def likeness(pair: tuple[str, str]) -> float:
+        return difflib.SequenceMatcher(None, folded(pair[0][-100:]), folded(pair[1][-100:])).ratio()
+
+    return max(pairs, key=likeness, default=None)
 
 
 def no_such_name(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-Layout = Literal["samples_in_rows", "features_in_rows"]
+Layout = Literal["samples_in_rows", "features_in_rows", "long"]
 LabelCase = Literal["merge", "keep"]
 
 #: The files that may be sent beside the data, each by its keyword of `read_dataset`.
@@ -98,7 +98,18 @@ class ReadOptions(BaseModel):
         "else of the same workbook.",
     )
     feature_names: str | None = Field(
-        None, description="With features in rows, the column of their names; by default the first."
+        None, description="The column that names the features or, of several header rows, the row."
+    )
+    values: str | None = Field(
+        None,
+        description="Which of several quantities to read: a long table's column, the heading "
+        "that a block of columns shares (LFQ intensity), or an h5ad layer.",
+    )
+    display_names: str | None = Field(
+        None, description="The column of `annotations`, or of the data, with the names to show."
+    )
+    cls_order: Literal["first_seen", "numbered"] | None = Field(
+        None, description="Whether a CLS file's first class is the first label seen, or label 0."
     )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, where the numbers leave it unclear."
@@ -132,5 +143,8 @@ class ReadLimits(BaseModel):
         2 << 30, gt=0, description="The size of a compressed file or workbook once unpacked."
     )
     max_cells: int = Field(250_000_000, gt=0, description="Rows times columns.")
+    max_genotype_bytes: int = Field(
+        1 << 30, gt=0, description="For .bed and VCF, in place of cells: at four genotypes a byte."
+    )
     max_features: int = Field(1_000_000, gt=0, description="Features in a dataset.")
     max_rows: int = Field(10_000_000, gt=0, description="Rows in a file.")

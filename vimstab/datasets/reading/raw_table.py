@@ -78,6 +78,9 @@ class RawTable:
         self.lines[row] = GAP + self.lines[row]
         self.widths[row] += 1
 
+    def set_row(self, row: int, cells: list[str]) -> None:
+        self.lines[row], self.widths[row] = GAP.join(cells), len(cells)
+
     def sample(self, rows: np.ndarray, columns: np.ndarray) -> pl.Series:
         """Cells from all over the table, enough to tell how it writes numbers."""
         wanted = max(_SAMPLE_ROWS, _SAMPLE_CELLS // self.width)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.datasets.checks import dataset_notices
-from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.dataset import Dataset, display_names
 from vimstab.datasets.design import Design
 from vimstab.datasets.events import check_task
 from vimstab.datasets.label_copies import label_copies
@@ -23,8 +23,9 @@ from vimstab.datasets.reading.columns.numbers import infer_style
 from vimstab.datasets.reading.columns.roles import Roles
 from vimstab.datasets.reading.columns.subjects import find_subjects, read_subjects
 from vimstab.datasets.reading.columns.survey import Survey
+from vimstab.datasets.reading.display_names import by_position
 from vimstab.datasets.reading.limits import SPARE_COLUMNS, check_features
-from vimstab.datasets.reading.loading import Files, load
+from vimstab.datasets.reading.loading import Files, load, load_display_names
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.record import MOST_LISTED, Reading
 from vimstab.datasets.reading.selection import Selection
@@ -91,10 +92,15 @@ def _read(files: Files, options: ReadOptions) -> Read:
         kept=tuple(sorted(roles.kept)),
         sample_ids=survey.sample_ids,
     )
+    shown_from, shown = load_display_names(files, table)
     table.raw.release()
     dataset = _without_copies(replace(survey.features.to_dataset(labels), design=design), roles)
 
-    sources = [table.names[at] for at in survey.variables[dataset.source_positions].tolist()]
+    variables = survey.variables[dataset.source_positions]
+    if given := by_position(shown, variables):
+        dataset = replace(dataset, display_names=display_names(dataset.features, given))
+
+    sources = [table.names[at] for at in variables.tolist()]
     renamed = {new: old for new, old in zip(dataset.features, sources, strict=True) if new != old}
     unasked = {table.names[at] for at in roles.taken - by_caller} - set(survey.dates)
     unasked.update(dataset.design.label_copies)
@@ -132,6 +138,8 @@ def _read(files: Files, options: ReadOptions) -> Read:
         "ignored": roles.ignored,
         "n_categorical": len(dataset.levels),
         "categorical": [dataset.features[at] for at in list(dataset.levels)[:MOST_LISTED]],
+        "display_names": shown_from,
+        "n_display_names": len(dataset.display_names),
         "n_renamed": len(renamed),
         "renamed": dict(list(renamed.items())[:MOST_LISTED]),
         "missing_values": options.missing_values,

@@ -59,6 +59,11 @@ class LayoutFacts(TypedDict, total=False):
     #: With features in rows: the column of their names, and those that describe them.
     feature_names: str | None
     annotation_columns: list[str]
+    #: Which of several quantities was read, and the others.
+    values: str
+    other_values: list[str]
+    #: Set here only for a long table, which is neither way round.
+    layout: str
     sample_sheet: SheetFacts
 
 
@@ -67,7 +72,6 @@ class Reading(FileFacts, LayoutFacts, total=False):
 
     decimal: str
     thousands_marks: bool
-    layout: str
     label: str
     task: Task
     merged_labels: dict[str, str]
@@ -91,6 +95,9 @@ class Reading(FileFacts, LayoutFacts, total=False):
     ignored: list[str]
     n_categorical: int
     categorical: list[str]
+    #: The column that they came from, and how many features have one.
+    display_names: str | None
+    n_display_names: int
     n_renamed: int
     renamed: dict[str, str]
     missing_values: list[str]

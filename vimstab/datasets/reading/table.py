@@ -42,8 +42,10 @@ class Table:
     default_label: str | None = None
     #: The cell texts that mean missing.
     missing: frozenset[str] = MISSING
-    #: With features in rows: the position of each column that describes them, by its heading.
-    descriptions: dict[str, int] = field(default_factory=dict)
+    #: With features in rows: the heading of each of the raw table's columns.
+    headings: list[str] = field(default_factory=list)
+    #: What the format says of each variable apart from its cells, such as its gene's symbol.
+    described: dict[str, list[str]] = field(default_factory=dict)
     #: Choices made so far, for the record.
     facts: LayoutFacts = field(default_factory=LayoutFacts)
 
@@ -58,6 +60,17 @@ class Table:
             return self.raw.column(position, self.samples)
         row = self.raw.row(position)
         return [row[column] for column in self.samples.tolist()]
+
+    def descriptions(self) -> list[str]:
+        """The headings of whatever describes the features."""
+        others = np.setdiff1d(np.arange(len(self.headings)), self.samples if self.headings else [])
+        return [*self.described, *(self.headings[at] for at in others.tolist())]
+
+    def description(self, heading: str) -> list[str]:
+        """A text for each variable."""
+        if heading in self.described:
+            return self.described[heading]
+        return self.raw.column(self.headings.index(heading), self.variables)
 
     def keep_samples(self, kept: np.ndarray) -> None:
         """`kept` is a mask."""

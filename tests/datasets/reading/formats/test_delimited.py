@@ -219,7 +219,7 @@ BAD_FILES = {
     "constant": ([["class", "a"], *[[name, 1] for name in "abab"]], "No feature varies"),
     "cut gzip": (gzip.compress(PLAIN.encode())[:-30], "gzip file is damaged or cut short"),
     "picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "not in a known format"),
-    "old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "Save it as plain xlsx"),
+    "old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "Save it again as xlsx"),
 }
 
 

@@ -209,3 +209,52 @@ FAULTS = {
 def test_a_faulty_file_is_refused_with_its_cause(read, cause):
     with pytest.raises(InputError, match=cause):
         read(*FAULTS[cause])
+
+
+def test_a_cls_whose_two_readings_differ_needs_the_order(read):
+    content = f"{N} 2 1\n# case control\n{' 1 0' * (N // 2)}"
+    with pytest.raises(InputError, match="`cls_order`"):
+        read(gct(), content)
+    assert labels(read(gct(), content, cls_order="first_seen").dataset) == CLASSES
+    assert labels(read(gct(), content, cls_order="numbered").dataset) == CLASSES[::-1]
+
+
+def test_of_a_numeric_cls_files_profiles_the_label_picks_one(read):
+    content = "#numeric\n#dose\n" + "1.5 2 " * 8 + "\n#time\n" + "0.5 3 4 4 " * 4
+    assert read(gct(), content, label="time").dataset.y.tolist() == [0.5, 3, 4, 4] * 4
+    with pytest.raises(InputError, match="profiles 'dose', 'time'"):
+        read(gct(), content, label=None)
+
+
+def test_minus_666_is_missing_in_a_gcts_annotations(read):
+    result = read(GCT_1_3.replace("na\tcase", "na\t-666"))
+    assert (labels(result.dataset), result.reading["n_unlabelled"]) == (CLASSES[1:], 1)
+
+
+def test_a_series_matrix_may_repeat_a_characteristic_and_have_long_lines(read):
+    again = "\t".join(["!Sample_characteristics_ch1", *["class: x"] * 8, *["class: y"] * 8])
+    content = geo().replace("!series_matrix_table_begin", f"{again}\n!series_matrix_table_begin")
+    content = f'!Series_sample_id\t"{"GSM1234567 " * 20_000}"\n{content}'
+    assert_is_the_table(read(content))
+    assert labels(read(content, label="class #2").dataset) == ["x"] * 8 + ["y"] * 8
+
+
+def test_arff_rows_are_read_as_weka_reads_them(read):
+    content = """@relation r
+        @attribute size numeric
+        @attribute place {'a b', "it's", NA} % three
+        @attribute class {yes, NA}
+        @data
+        1,'a b',yes % note, and 'more
+        2,'a b',"yes"
+        4\t'a b'\tNA
+        NA, "it's" NA
+        3,NA,yes,{2}
+        {0 7, 2 NA} % 1 NA
+        5,?,?"""
+    dataset = read(content).dataset
+    assert cells(dataset) == {
+        "place": ["a b"] * 3 + ["it's", "NA", "a b"],
+        "size": [1, 2, 4, None, 3, 7],
+    }
+    assert labels(dataset) == ["yes", "yes", "NA", "NA", "yes", "NA"]

@@ -16,12 +16,12 @@ _MOST_READ = 20
 def leave_out_bookkeeping(roles: Roles) -> None:
     """Whatever shows before the cells are parsed."""
     table = roles.table
-    names, headings = pl.Series(table.names, dtype=pl.String), list(table.descriptions)
+    names, headings = pl.Series(table.names, dtype=pl.String), table.descriptions()
     for one in conventions.NOT_FEATURES:
         if one.on == "flag":
             found = []
             for at in fitting(one.pattern, as_words(headings)):
-                cells = table.raw.column(table.descriptions[headings[at]], table.variables)
+                cells = table.description(headings[at])
                 found += [row for row, cell in enumerate(cells) if folded(cell) in _MARKS]
         else:
             found = fitting(one.pattern, names if one.on == "name" else roles.words)

@@ -44,6 +44,8 @@ class Cells(NamedTuple):
     block: Callable[[np.ndarray], np.ndarray]
     words: list[str]
     n_samples: int
+    #: For genotypes, the same as `block` but as uint8, with 3 for a missing call.
+    calls: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 class CellMatrix:

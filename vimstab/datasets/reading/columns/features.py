@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vimstab.datasets.dataset import Dataset, build_dataset
-from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.encoding import Genotypes, block_slices
 from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading.columns import identifiers
 from vimstab.datasets.reading.columns.cell_text import DATE, MISSING, Markers, number_text
@@ -16,6 +16,7 @@ from vimstab.datasets.reading.columns.stray_text import looks_measured
 from vimstab.errors import InputError
 from vimstab.wording import quoted
 
+_GENOTYPE_BLOCK = 1 << 22
 _TRUTH = {"false": 0.0, "true": 1.0}
 _TEXT, _ABSENT, _BELOW = range(3)
 
@@ -62,9 +63,10 @@ class Features:
         self._recodings: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._declared = {*rules.categorical, *rules.typed_categorical}
         self._protected = {*rules.categorical, *rules.keep}
-        self._named = set(identifiers.named_as_identifiers(names)) - self._protected
-        self._dated = set(identifiers.named_as_dates(names) if rules.numbers_can_identify else ())
-        if rules.numbers_can_identify or self._declared or len(cells.words) > 1:
+        can_identify = rules.numbers_can_identify and not cells.calls
+        if can_identify or self._declared or len(cells.words) > 1:
+            self._named = set(identifiers.named_as_identifiers(names)) - self._protected
+            self._dated = set(identifiers.named_as_dates(names) if can_identify else ())
             self._survey()
 
     @property
@@ -197,7 +199,14 @@ class Features:
             return "named as an identifier"
         return None
 
-    def _blocks(self, kept: np.ndarray) -> Iterator[np.ndarray]:
+    def _blocks(self, kept: np.ndarray) -> Iterator[np.ndarray | Genotypes]:
+        calls, rules = self._cells.calls, self._rules
+        if calls and not (self._recodings or rules.missing.numbers or rules.below_limit.numbers):
+            n_blocks = len(kept) * self._cells.n_samples // _GENOTYPE_BLOCK + 1
+            yield from (
+                Genotypes(calls(part)) for part in np.array_split(kept, min(n_blocks, len(kept)))
+            )
+            return
         is_recoded = np.isin(kept, list(self._recodings))
         for part in block_slices(len(kept), self._cells.n_samples):
             columns = kept[part]

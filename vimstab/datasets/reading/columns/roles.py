@@ -154,8 +154,9 @@ class Roles:
         columns = set(self.all_names) if self.ignored else set()
         for name in filter(columns.__contains__, self.ignored):
             self.assign(name, "left_out", "listed in `ignore`")
-        if table.id_name:
-            self.assign(table.id_name, "identifier", "it names the samples")
+        key = table.facts.get("sample_sheet", {}).get("id_column")
+        for name in filter(None, [table.id_name, key]):
+            self.assign(name, "identifier", "it names the samples")
         wanted = options.label or table.default_label
         try:
             if wanted is None:

@@ -36,7 +36,8 @@ def read_subjects(roles: Roles, group: str) -> np.ndarray:
 def find_subjects(roles: Roles, labels: Labels) -> tuple[str | None, np.ndarray | None]:
     """A column named as the subject, whose values repeat. Of several, the widest grouping."""
     table, free = roles.table, roles.free()
-    names = [name for name in table.annotations if name not in roles.parts or name == table.id_name]
+    busy = {name for name, part in roles.parts.items() if part["role"] != "identifier"}
+    names = [name for name in table.annotations if name not in busy]
     named = fitting(design_names.SUBJECTS_IN_SHEETS, as_words(names))
     found: list[tuple[str, list[str], int | None]] = [
         (names[at], table.annotations[names[at]], None) for at in named

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from vimstab.datasets.reading.formats.format import Format
-from vimstab.datasets.reading.formats.text import TextFile
+from vimstab.datasets.reading.formats.text import LONGEST_LINE, TextFile
 from vimstab.datasets.reading.limits import check_shape
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.raw_table import BLANKS, GAP, RawTable
@@ -23,6 +23,9 @@ _BADLY_SPLIT = re.compile(r'[\t;,"]|\d [-\d]')
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.\u00a0]*,\d+([eE][-+]?\d+)?")
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 1 << 18
+
+# The module's own limit, 131,072, is less than a GEO series' list of its samples.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
 def read_delimited(text: TextFile, limits: ReadLimits, separator: str | None = None) -> RawTable:

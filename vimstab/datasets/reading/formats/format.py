@@ -1,7 +1,7 @@
 """What a format is given, and what it must provide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -25,6 +25,8 @@ class Source:
     label: str | None = None
     #: The option that names this file's worksheet.
     worksheet_option: str = "sheet"
+    #: The .bim and .fam that go with a PLINK .bed.
+    beside: dict[str, Path] = field(default_factory=dict)
 
     @property
     def worksheet(self) -> str | None:

@@ -11,6 +11,7 @@ from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError
 
 _OPENING = re.compile(r'"?#1\.[23]"?[\s,;]*')
+_UNKNOWN = {"na", "-666", "-666.0"}
 
 
 def _load(source: Source) -> Table:
@@ -31,7 +32,7 @@ def _load(source: Source) -> Table:
     for row in rows[:n_annotations].tolist():
         cells = raw.row(row)
         table.annotations[cells[0]] = [
-            "" if cells[at] == "na" else cells[at] for at in table.samples
+            "" if cells[at] in _UNKNOWN else cells[at] for at in table.samples
         ]
     return table
 

@@ -1,6 +1,8 @@
 """A GEO series matrix."""
 
 import re
+from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -37,15 +39,26 @@ def _load(source: Source) -> Table:
 
 def _annotate(table: Table, name: str, cells: list[str]) -> None:
     """Characteristics are "key: value", and a key need not keep to one line for all samples."""
-    if not name.startswith("characteristics") or not any(":" in cell for cell in cells):
-        table.annotations.setdefault(name, cells)
-        return
+    is_keyed = name.startswith("characteristics") and any(":" in cell for cell in cells)
     channel = "" if name.endswith("ch1") else f":{name.rpartition('_')[2]}"
+    if not is_keyed:
+        table.annotations[next(key for key in _numbered(name) if key not in table.annotations)] = (
+            cells
+        )
+        return
     for sample, cell in enumerate(cells):
         key, colon, value = cell.partition(":")
-        if colon:
-            texts = table.annotations.setdefault(key.strip() + channel, [""] * len(cells))
-            texts[sample] = value.strip()
+        for numbered in _numbered(key.strip() + channel) if colon else ():
+            if numbered not in table.annotations:
+                table.annotations[numbered] = [""] * len(cells)
+            if not table.annotations[numbered][sample]:
+                table.annotations[numbered][sample] = value.strip()
+                break
+
+
+def _numbered(name: str) -> Iterator[str]:
+    """A name that a sample has twice is kept apart, as a repeated feature is."""
+    return (name if number == 1 else f"{name} #{number}" for number in count(1))
 
 
 FORMAT = Format("GEO series matrix", lambda source: _OPENING.match(source.opening), _load)

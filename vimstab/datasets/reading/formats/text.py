@@ -14,7 +14,7 @@ from vimstab.errors import InputError, TooLargeError
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # The first accent may be far into the file.
 _JUDGED_BYTES = 1 << 25
-_LONGEST_LINE = 1 << 25
+LONGEST_LINE = 1 << 25
 
 
 class TextFile:
@@ -26,11 +26,11 @@ class TextFile:
         """Each line with its number, without its ending."""
         with self.path.open(encoding=self.encoding) as stream:
             try:
-                lines = iter(partial(stream.readline, _LONGEST_LINE), "")
+                lines = iter(partial(stream.readline, LONGEST_LINE), "")
                 for number, line in enumerate(lines, 1):
-                    if len(line) == _LONGEST_LINE:
+                    if len(line) == LONGEST_LINE:
                         raise TooLargeError(
-                            f"Line {number} is over the limit of {_LONGEST_LINE:,} characters."
+                            f"Line {number} is over the limit of {LONGEST_LINE:,} characters."
                         )
                     yield number, line.rstrip("\n").removeprefix("\ufeff").replace("\0", "")
             except UnicodeError:

@@ -4,13 +4,14 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    PasswordError,
     SheetVisibleEnum,
 )
 
@@ -18,41 +19,54 @@ from vimstab.datasets.reading.columns.cell_text import number_text
 from vimstab.datasets.reading.formats.format import Format, Source
 from vimstab.datasets.reading.formats.unpacking import refusing_damage
 from vimstab.datasets.reading.layout.head import first_filled
-from vimstab.datasets.reading.limits import check_unpacked_size
+from vimstab.datasets.reading.limits import check_shape, check_unpacked_size
 from vimstab.datasets.reading.names import find_names, matching
 from vimstab.datasets.reading.options import ReadLimits
 from vimstab.datasets.reading.raw_table import GAP, RawTable
 from vimstab.errors import InputError, TooLargeError
 from vimstab.wording import listed, quoted
 
+_KINDS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def _load(source: Source) -> RawTable:
     """Unless a worksheet is named, take the only one that can be meant."""
-    if source.start.startswith(_OLD_WORKBOOK):
-        raise InputError(
-            "The file is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."
-        )
     label, option = source.label, source.worksheet_option
     with refusing_damage("workbook", CalamineError):
-        _check_archive(source.path, source.limits)
-        with source.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+        kind = (
+            "xls" if source.start.startswith(_OLD_WORKBOOK) else _kind(source.path, source.limits)
+        )
+        with source.path.open("rb") as stream, _opened(stream) as book:
             if source.worksheet is None:
                 name = _likely_sheet(book, label, option)
             else:
                 name = _named_sheet(book.sheet_names, source.worksheet, option)
-            return _raw(book, name, source.limits, label)
+            return _raw(book, name, kind, source.limits, label)
 
 
-def _check_archive(path: Path, limits: ReadLimits) -> None:
+def _kind(path: Path, limits: ReadLimits) -> str:
     with zipfile.ZipFile(path) as archive:
-        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
-            raise InputError(
-                "The ZIP archive is not an xlsx workbook, and holds more than one file. Send the "
-                "data file alone, and save other kinds of spreadsheet as xlsx or CSV."
-            )
         check_unpacked_size(sum(member.file_size for member in archive.infolist()), limits)
+        for name in archive.namelist():
+            if kind := _KINDS.get(name.replace("\\", "/").lower()):
+                return kind
+    raise InputError(
+        "The ZIP archive is not a workbook, and holds more than one file. Send the data file "
+        "alone, or a PLINK .bed with only its own .bim and .fam."
+    )
+
+
+def _opened(stream: BinaryIO) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(stream)
+    except PasswordError:
+        raise InputError("The workbook has a password. Save it without one.") from None
+    except CalamineError:
+        raise InputError(
+            "The workbook is damaged, has a password, or is another kind of document. Save it "
+            "again as xlsx or CSV."
+        ) from None
 
 
 def _worksheet(book: CalamineWorkbook, name: str, merges: bool) -> CalamineSheet:
@@ -109,18 +123,24 @@ def _likely_sheet(book: CalamineWorkbook, label: str | None, option: str) -> str
     )
 
 
-def _raw(book: CalamineWorkbook, name: str, limits: ReadLimits, label: str | None) -> RawTable:
-    sheet = _worksheet(book, name, merges=True)
+def _raw(
+    book: CalamineWorkbook, name: str, kind: str, limits: ReadLimits, label: str | None
+) -> RawTable:
+    sheet = _worksheet(book, name, merges=kind != "ods")
     if sheet.start is None:
         raise InputError(f"The worksheet {name!r} is empty.")
-    return RawTable(_records(sheet, label), limits, {"format": "xlsx", "sheet": name})
+    check_shape(sheet.height, sheet.width, limits)
+    merged = [] if kind == "ods" else sheet.merged_cell_ranges  # the library has none for ods
+    return RawTable(_records(sheet, merged, label), limits, {"format": kind, "sheet": name})
 
 
-def _records(sheet: CalamineSheet, label: str | None) -> Iterator[tuple[int, str]]:
+def _records(
+    sheet: CalamineSheet, merged: list[Any], label: str | None
+) -> Iterator[tuple[int, str]]:
     """A merged cell fills the rows that it spans or, in a row of labels, the columns."""
     assert sheet.start
     merges = defaultdict(list)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, right) in merged:
         merges[top].append((left, right, bottom))
     carried: dict[int, tuple[str, int]] = {}
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
@@ -147,7 +167,7 @@ def _spell(cell: Any) -> str:
 
 
 FORMAT = Format(
-    "xlsx",
+    "xlsx, xls, xlsb, ods",
     lambda source: source.start.startswith((b"PK\x03\x04", _OLD_WORKBOOK)),
     _load,
     has_worksheets=True,

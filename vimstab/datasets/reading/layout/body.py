@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 
+from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.cell_text import (
     ANY_NUMBER,
     BELOW_DETECTION,
@@ -12,6 +14,7 @@ from vimstab.datasets.reading.columns.cell_text import (
     MISSING,
 )
 from vimstab.datasets.reading.layout.head import extent, filled, first_filled, number_share
+from vimstab.datasets.reading.names import as_words, fitting
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.raw_table import BLANKS, GAP, RawTable
 from vimstab.datasets.reading.record import LayoutFacts
@@ -20,6 +23,7 @@ from vimstab.wording import counted, quoted
 
 ABOVE_HEADER = "above the header"
 _MOST_RECORDED = 100
+_MOST_DESCRIBING = 60
 _TOTAL = re.compile(r"((grand|column) )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 # Only where rows are samples: MAX and SD can be features.
 _STATISTIC = re.compile(
@@ -36,6 +40,8 @@ class Body:
         self.skipped = dict.fromkeys(range(header), ABOVE_HEADER)
         if raw.is_text:
             self._skip_comments(options.comment_rows)
+            if not transposed:
+                self._skip_descriptions()
             self._skip_notes()
             self._skip_totals()
             if not transposed:
@@ -115,6 +121,16 @@ class Body:
             if not is_short or not (opening.endswith(":") or (after_gap and " " in opening)):
                 break
             self.skipped[row] = "a note"
+
+    def _skip_descriptions(self) -> None:
+        """Rows of detection limits and the like, at either end of the samples."""
+        for rows in self.rows[:_MOST_DESCRIBING], self.rows[::-1][:_MOST_DESCRIBING]:
+            openings = self._raw.column(0, rows)
+            found = set(fitting(conventions.DESCRIBING_ROWS, as_words(openings)))
+            for at in takewhile(
+                found.__contains__, range(len(rows) if len(found) < len(rows) else 0)
+            ):
+                self.skipped[int(rows[at])] = f"it describes the features ({openings[at]})"
 
     def _skip_totals(self) -> None:
         raw, rows = self._raw, self.rows

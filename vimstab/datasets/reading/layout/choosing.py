@@ -1,10 +1,11 @@
 """Laying out a raw table whose format does not say where its samples are."""
 
 from vimstab.datasets.reading.layout.features_in_rows import features_in_rows, header_beside
-from vimstab.datasets.reading.layout.head import Head, extent
+from vimstab.datasets.reading.layout.head import Head, extent, number_share
 from vimstab.datasets.reading.layout.label_search import find_label, no_such_label
 from vimstab.datasets.reading.layout.samples_in_rows import samples_in_rows
 from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.sample_sheet.sample_ids import LEADING_COLUMNS, Sheet, SheetIndex
 from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError
 
@@ -38,3 +39,36 @@ def table_by_count(head: Head, n_samples: int, options: ReadOptions) -> Table:
     if options.layout == "samples_in_rows" or (options.layout is None and down):
         return samples_in_rows(head, header, options)
     return features_in_rows(head, header, options)
+
+
+def table_by_identifiers(head: Head, sheet: Sheet, options: ReadOptions) -> Table:
+    """The sheet's identifiers stand either along the header or down a column."""
+    header = head.likely_header
+    if options.layout == "samples_in_rows":
+        return samples_in_rows(head, header, options)
+    rows = {
+        row: [cell for cell in cells if cell]
+        for row, cells in head.rows.items()
+        if row == header or (row <= header + 5 and number_share(cells) < 0.5)
+    }
+    n_judged = 2 * max(map(len, sheet.values())) + 1000
+    leading = range(0 if options.layout else min(LEADING_COLUMNS, head.raw.width))
+    columns = [head.below(header, at, n_judged) for at in leading]
+    matches = SheetIndex(sheet, options).matches([*rows.values(), *columns])
+    across = [(match, row) for row, own in zip(rows, matches, strict=False) for match in own]
+    if not across:
+        lay_out = features_in_rows if options.layout else samples_in_rows
+        return lay_out(head, header, options)
+    best, row = max(across, key=lambda found: found[0].quality)
+    down = (match.quality for own in matches[len(rows) :] for match in own)
+    is_text, share = max(down, default=(False, 0.0))
+    if is_text == best.quality[0] and min(share, best.quality[1]) > 0.5:
+        raise InputError(
+            "The sample sheet's identifiers match both the header and the first columns. "
+            "Set `layout` to samples_in_rows or features_in_rows.",
+            "layout",
+        )
+    if (is_text, share) > best.quality:
+        return samples_in_rows(head, header, options)
+    matched = {id_ for id_, sheet_row in zip(rows[row], best.rows, strict=True) if sheet_row >= 0}
+    return features_in_rows(head, row, options, sample_names=matched)

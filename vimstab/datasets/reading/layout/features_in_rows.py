@@ -5,6 +5,7 @@ from collections.abc import Container
 
 import numpy as np
 
+from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
 from vimstab.datasets.reading.layout.body import Body
 from vimstab.datasets.reading.layout.head import (
@@ -16,7 +17,7 @@ from vimstab.datasets.reading.layout.head import (
     number_share,
 )
 from vimstab.datasets.reading.layout.label_search import Spot
-from vimstab.datasets.reading.names import find_names, matching
+from vimstab.datasets.reading.names import as_words, find_names, fitting, matching
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.raw_table import RawTable
 from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
@@ -29,6 +30,7 @@ _HEADS_FEATURE_NAMES = re.compile(
 )
 _JUDGED_ROWS = 200
 _JUDGED_COLUMNS = 30
+_MOST_DESCRIPTIONS = 200
 
 
 def features_in_rows(
@@ -50,7 +52,10 @@ def features_in_rows(
     has_ids = label is None or (
         label.row != header and _are_sample_names(ids, corner, label, header)
     )
-    if not has_ids:
+    # A header that repeats the groups, as Metabolon's does, names no sample but is no feature.
+    is_heading = label and label.row != header and (label.row < header or options.feature_names)
+    describes = not has_ids and is_heading and number_share(ids) < 0.5
+    if not has_ids and not describes:
         rows = np.r_[header, rows]
 
     names = [""] * len(rows) if column is None else raw.column(column, rows)
@@ -58,10 +63,12 @@ def features_in_rows(
         if label and row == label.row:
             names[at] = raw.row(row)[label.column]
         names[at] = names[at] or f"row {raw.line_numbers[row]}"
-    table = Table(raw, True, names, rows, samples)
+    table = Table(raw, True, names, rows, samples, headings=headings)
     for row, cells in head.rows.items():
         if row < header and head.fills[row] > 2:
             table.annotations[cells[first_filled(cells)]] = [cells[at] for at in samples]
+    if describes:
+        table.annotations.setdefault(headings[samples[0] - 1] or "(header)", ids)
     if has_ids:
         table.annotations[SAMPLE_NAMES], table.id_name = ids, SAMPLE_NAMES
     table.facts = body.facts(short) | {
@@ -79,10 +86,22 @@ def fixed_features_in_rows(
     wanted = options.feature_names
     column = find_names(wanted, headings[:first_sample], "feature_names")[0] if wanted else 0
     samples = np.arange(first_sample, extent(headings))
-    table = Table(raw, True, raw.column(column, rows), rows, samples, id_name=SAMPLE_NAMES)
+    table = Table(
+        raw, True, raw.column(column, rows), rows, samples, id_name=SAMPLE_NAMES, headings=headings
+    )
     table.annotations[SAMPLE_NAMES] = [headings[at] for at in samples]
     table.facts = {"header_row": int(raw.line_numbers[header]), "feature_names": headings[column]}
     return table
+
+
+def describes_features(
+    raw: RawTable, headings: list[str], rows: np.ndarray, columns: np.ndarray
+) -> set[int]:
+    """Those of these columns that are no sample's: they hold text, or are named as descriptions."""
+    judged, rows = columns[:_MOST_DESCRIPTIONS].tolist(), rows[:_JUDGED_ROWS]
+    named = fitting(conventions.DESCRIPTIONS, as_words([headings[at] for at in judged]))
+    wordy = {at for at in judged if number_share(raw.column(at, rows)) < 0.2}
+    return wordy | {judged[at] for at in named}
 
 
 def header_beside(head: Head, label: Spot) -> int:
@@ -139,6 +158,12 @@ def _sample_columns(
     unnamed = [at for at in range(start, stop) if not headings[at]][:_JUDGED_COLUMNS]
     empty = [at for at in unnamed if not any(head.raw.column(at, rows))]
     samples = np.setdiff1d(np.arange(start, stop), margin + empty)
+    if label:
+        labels = head.raw.row(label.row)
+        unlabelled = np.array([at for at in samples.tolist() if not labels[at]], int)
+        samples = samples[
+            ~np.isin(samples, list(describes_features(head.raw, headings, rows, unlabelled)))
+        ]
     if not len(samples):
         raise InputError("The file has no columns of samples beside the features' names.")
     return samples

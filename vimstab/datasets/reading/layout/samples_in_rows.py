@@ -2,15 +2,19 @@
 
 import numpy as np
 
+from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.layout.body import Body
-from vimstab.datasets.reading.layout.head import Head, extent
+from vimstab.datasets.reading.layout.head import Head, distinct_share, extent, number_share
+from vimstab.datasets.reading.names import fits, matching
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.table import ROW_NAMES, Table
 
 _MOST_UNNAMED = 30
+_HEADER_ROWS = 8
 
 
 def samples_in_rows(head: Head, header: int, options: ReadOptions) -> Table:
+    header = _names_row(head, header, options)
     short = head.align_short_header(header)
     body = Body(head.raw, header, False, options)
     names = head.raw.row(header)
@@ -32,4 +36,32 @@ def samples_in_rows(head: Head, header: int, options: ReadOptions) -> Table:
     table.variables = np.delete(table.variables, dropped)
     table.names = [names[column] for column in table.variables.tolist()]
     table.facts = body.facts(short)
+    if options.feature_names and matching(options.feature_names, head.raw.row(header)[:1]):
+        table.facts["feature_names"] = head.raw.row(header)[0]
     return table
+
+
+def _names_row(head: Head, header: int, options: ReadOptions) -> int:
+    """Of several header rows, as Olink writes, the one that names the features."""
+    near = [
+        row for row in head.rows if abs(row - header) <= _HEADER_ROWS and head.is_full(row, 0.5)
+    ]
+    if options.feature_names:
+        named = matching(options.feature_names, [head.rows[row][0] for row in near])
+        if not named:
+            return header
+        # Columns that are no analytes, such as the plate, are named in only some of the rows.
+        row = near[named[0]]
+        upper = [head.rows[at] for at in reversed(near) if at <= row]
+        head.rows[row] = [next(filter(None, cells), "") for cells in zip(*upper, strict=True)]
+        head.raw.set_row(row, head.rows[row])
+        return row
+    if header + 1 in near and header in near:
+        upper, lower = head.rows[header], head.rows[header + 1]
+        is_band = distinct_share(upper) < 0.5 or fits(conventions.DESCRIBING_ROWS, upper[0])
+        has_label = (
+            options.label and matching(options.label, upper) and not matching(options.label, lower)
+        )
+        if is_band and not has_label and number_share(lower) == 0 and distinct_share(lower) > 0.8:
+            return header + 1
+    return header

@@ -1,24 +1,37 @@
 """Joining a sample sheet to the data, by identifier and never by position."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
+from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.cell_text import MISSING
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
-from vimstab.datasets.reading.layout.features_in_rows import features_in_rows
-from vimstab.datasets.reading.layout.head import Head, number_share
-from vimstab.datasets.reading.layout.samples_in_rows import samples_in_rows
-from vimstab.datasets.reading.names import find_names, matching
+from vimstab.datasets.reading.layout.features_in_rows import describes_features
+from vimstab.datasets.reading.names import (
+    as_words,
+    best_fitting,
+    find_names,
+    fitting,
+    matching,
+    nearest_pair,
+)
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.record import MOST_LISTED
-from vimstab.datasets.reading.sample_sheet.sample_ids import Match, Sheet, SheetIndex, is_key
-from vimstab.datasets.reading.table import Table
+from vimstab.datasets.reading.sample_sheet.plink import FULL_ID
+from vimstab.datasets.reading.sample_sheet.sample_ids import (
+    LEADING_COLUMNS,
+    Match,
+    Sheet,
+    SheetIndex,
+    is_key,
+)
+from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
 from vimstab.errors import InputError, Notice
 from vimstab.wording import counted, listed, quoted
 
 _MOST_SHEET_COLUMNS = 2000
-_LEADING_COLUMNS = 4
 _MOST_ANNOTATION_COLUMNS = 40
 
 
@@ -34,41 +47,6 @@ def as_sheet(table: Table) -> Sheet:
     return sheet
 
 
-def table_by_identifiers(head: Head, sheet: Sheet, options: ReadOptions) -> Table:
-    """The sheet's identifiers stand either along the header or down a column."""
-    header, index = head.likely_header, SheetIndex(sheet, options.id_column)
-    if options.layout == "samples_in_rows":
-        return samples_in_rows(head, header, options)
-    across = [
-        (match, row, ids)
-        for row, cells in head.rows.items()
-        if row == header or (row <= header + 5 and number_share(cells) < 0.5)
-        for ids in [[cell for cell in cells if cell]]
-        for match in index.matches(ids)
-    ]
-    if not across:
-        lay_out = features_in_rows if options.layout else samples_in_rows
-        return lay_out(head, header, options)
-    best, row, ids = max(across, key=lambda found: found[0].quality)
-    if options.layout is None:
-        n_judged = 2 * len(sheet[best.sheet_column]) + 1000
-        columns = range(min(_LEADING_COLUMNS, head.raw.width))
-        down = [
-            m.quality for at in columns for m in index.matches(head.below(header, at, n_judged))
-        ]
-        is_text, share = max(down, default=(False, 0.0))
-        if is_text == best.quality[0] and min(share, best.quality[1]) > 0.5:
-            raise InputError(
-                "The sample sheet's identifiers match both the header and the first columns. "
-                "Set `layout` to samples_in_rows or features_in_rows.",
-                "layout",
-            )
-        if (is_text, share) > best.quality:
-            return samples_in_rows(head, header, options)
-    matched = {id_ for id_, sheet_row in zip(ids, best.rows, strict=True) if sheet_row >= 0}
-    return features_in_rows(head, row, options, sample_names=matched)
-
-
 def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     """Give `table` the sheet's columns as annotations, and keep the samples that the sheet has."""
     name, ids, match = _best_match(table, sheet, options)
@@ -77,17 +55,26 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     found = rows >= 0
     matched = {sheet_ids[row] for row in rows[found].tolist()} | {*options.ignore, ""}
     only_sheet = [id_ for id_ in dict.fromkeys(sheet_ids) if id_ not in matched]
-    only_data = [ids[at] for at in np.flatnonzero(~found)]
+    unmatched = _unmatched(table, ids, match)
+    if match.block:
+        table.facts |= {"values": match.block.title, "other_values": list(match.other_blocks)}
+    only_data = [ids[at] for at in unmatched]
     # Columns before the first sample, such as gene symbols and lengths, describe the features.
-    leading = min(int(found.argmax()), _MOST_ANNOTATION_COLUMNS) if table.transposed else 0
+    first = min(int(found.argmax()), _MOST_ANNOTATION_COLUMNS) if table.transposed else 0
+    is_control = set(fitting(conventions.QUALITY_CONTROLS, as_words(only_data)))
+    are_strays = any(at >= first and n not in is_control for n, at in enumerate(unmatched))
     in_data = f"In the data but not in the sample sheet: {listed(only_data, 20)}."
     in_sheet = f"In the sample sheet but not in the data: {listed(only_sheet, 20)}."
-    if only_sheet and len(only_data) > leading:
+    if only_sheet and are_strays:
         raise InputError(
             f"Some samples do not match. {in_data} {in_sheet} Correct the identifiers, or list "
             "the data's samples in `ignore` to leave them out.",
             "ignore",
         )
+    if name in sheet and name != match.sheet_column:  # mothur calls its samples Group
+        name = SAMPLE_NAMES
+    if match.block and table.transposed:
+        ids = [sheet_ids[row] for row in match.rows]
     table.annotations[name], table.id_name = ids, name
     table.keep_samples(found)
     for column, texts in sheet.items():
@@ -100,9 +87,26 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
         "only_in_data": only_data[:MOST_LISTED],
         "only_in_sheet": only_sheet[:MOST_LISTED],
     }
-    left_out = counted(len(only_data), "column" if table.transposed else "row")
+    left_out = counted(len(only_data), "sample")
     messages = [f"Left out {left_out}. {in_data}"] * bool(only_data) + [in_sheet] * bool(only_sheet)
     return [Notice("unmatched_samples", message) for message in messages]
+
+
+def _unmatched(table: Table, ids: list[str], match: Match) -> list[int]:
+    """The samples that the sheet lacks. Another block's columns and descriptions are none."""
+    unmatched = [at for at, row in enumerate(match.rows) if row < 0]
+    if not table.transposed:
+        return unmatched
+    matched = [id_.split() for id_, row in zip(ids, match.rows, strict=True) if row >= 0]
+    shared = takewhile(lambda words: len(set(words)) == 1, zip(*matched, strict=False))
+    quantity = " ".join(words[0] for words in shared)
+    if match.block:
+        unmatched = [at for at in unmatched if ids[at] in match.block.members]
+    elif best_fitting(conventions.USUAL_VALUES, [quantity]):
+        unmatched = [at for at in unmatched if ids[at].startswith(quantity)]
+    columns = table.samples[unmatched]
+    described = describes_features(table.raw, table.headings, table.variables, columns)
+    return [at for at in unmatched if table.samples[at] not in described]
 
 
 def _id_candidates(
@@ -115,7 +119,7 @@ def _id_candidates(
     if not wanted:
         wanted = list(range(n_annotations))
         if not table.transposed:
-            wanted += range(n_annotations, min(n_annotations + _LEADING_COLUMNS, len(names)))
+            wanted += range(n_annotations, min(n_annotations + LEADING_COLUMNS, len(names)))
             shared = [at for at, name in enumerate(names) if name in sheet]
             wanted += [*named_as_identifiers(names)[:10], *shared[:10], len(names) - 1]
     for at in dict.fromkeys(wanted):
@@ -126,22 +130,33 @@ def _id_candidates(
 
 
 def _best_match(table: Table, sheet: Sheet, options: ReadOptions) -> tuple[str, list[str], Match]:
-    index = SheetIndex(sheet, options.id_column)
     candidates = list(_id_candidates(table, sheet, options))
+    if set(table.annotations.get(FULL_ID, ())) & set(sheet.get(FULL_ID, ())):
+        candidates, sheet = [(FULL_ID, table.annotations[FULL_ID])], {FULL_ID: sheet[FULL_ID]}
+    index = SheetIndex(sheet, options)
     found = [
         (name, ids, match)
-        for name, ids in candidates
-        for match in index.matches(ids)
+        for (name, ids), own in zip(
+            candidates, index.matches([ids for _, ids in candidates]), strict=True
+        )
+        for match in own
         # A column that both files have, such as age, agrees without identifying anyone.
         if options.id_column or _identifies(name, match, sheet)
     ]
     if not found:
         in_data = listed(candidates[0][1][:3]) if candidates else "none"
         in_sheet = listed(sheet[index.columns[0]][:3]) if index.columns else "none"
+        in_file = [
+            *(candidates[0][1][:500] if candidates else ()),
+            *table.names[:500],
+            *table.headings[:500],
+        ]
+        pair = nearest_pair(sheet[index.columns[0]] if index.columns else [], in_file)
+        closest = f"The nearest pair is {quoted(pair[0])} and {quoted(pair[1])}. " if pair else ""
         raise InputError(
             "No sample identifier is in both the data and the sample sheet, and samples are never "
             f"joined by position. The sheet has {in_sheet}; the data has {in_data} one way and "
-            f"{listed(table.names[:4])} the other. Correct them, or name their column in "
+            f"{listed(table.names[:4])} the other. {closest}Correct them, or name their column in "
             "`id_column`.",
             "id_column",
         )
@@ -153,12 +168,13 @@ def _best_match(table: Table, sheet: Sheet, options: ReadOptions) -> tuple[str, 
                 f"The sample sheet can be joined in two ways, by {listed(choices)}. Name the "
                 "samples' identifier in `id_column`.",
                 "id_column",
+                choices,
             )
     return best
 
 
 def _identifies(name: str, match: Match, sheet: Sheet) -> bool:
-    if named_as_identifiers([match.sheet_column]):
+    if match.sheet_column == FULL_ID or named_as_identifiers([match.sheet_column]):
         return True
     keys = [key for key in sheet[match.sheet_column] if key not in MISSING]
     if len(set(keys)) < 0.9 * len(keys):

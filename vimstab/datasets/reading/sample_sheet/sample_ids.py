@@ -8,12 +8,23 @@ from typing import NamedTuple
 from vimstab.datasets.reading.columns.cell_text import MISSING, folded
 from vimstab.datasets.reading.layout.head import counts_from_one, distinct_share, number_share
 from vimstab.datasets.reading.names import matching
+from vimstab.datasets.reading.options import ReadOptions
+from vimstab.datasets.reading.sample_sheet.decoration import (
+    RUN_ENDING,
+    Block,
+    choose_block,
+    find_blocks,
+)
 from vimstab.datasets.reading.table import ROW_NAMES
 
 Sheet = dict[str, list[str]]
 
 # What R's make.names and the file names of a pipeline add to an identifier.
-_ADDITIONS = re.compile(r"^x(?=\d)|^.*/(?=[^/]*\.(bam|cel)$)|\.(bam|cel|cel\.gz|mzml|raw)$")
+_ADDITIONS = re.compile(rf"^x(?=\d)|^.*[/\\](?=[^/\\]*{RUN_ENDING})|{RUN_ENDING}")
+#: With samples in rows, their identifiers are looked for in so many of the first columns.
+LEADING_COLUMNS = 4
+_MOST_SEARCHED = 10
+_MOST_COLUMNS_EACH = 30
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0)?")
 
 
@@ -23,13 +34,18 @@ class Match(NamedTuple):
     sheet_column: str
     #: For each identifier in the data, its row of the sheet, or -1.
     rows: list[int]
+    #: Whether it holds half the identifiers of the side that has fewer.
+    is_good: bool
+    #: The decoration that the data's identifiers matched through, and any other that would do.
+    block: Block | None = None
+    other_blocks: tuple[str, ...] = ()
 
 
 class SheetIndex:
     """Those of a sheet's columns that could identify its samples."""
 
-    def __init__(self, sheet: Sheet, id_column: str | None) -> None:
-        names = list(sheet)
+    def __init__(self, sheet: Sheet, options: ReadOptions) -> None:
+        names, id_column, self._values = list(sheet), options.id_column, options.values
         named = matching(id_column, names)[:1] if id_column else []
         self.columns = [names[at] for at in named] or [
             name
@@ -42,19 +58,54 @@ class SheetIndex:
         }
         self._loose = {name: _by_loose_key(rows) for name, rows in self._rows.items()}
 
-    def matches(self, ids: list[str]) -> Iterator[Match]:
+    def matches(self, candidates: list[list[str]]) -> list[list[Match]]:
+        """For each list of identifiers. Decoration is looked through only if nothing else fits."""
+        plain = [list(self._plain(ids)) for ids in candidates]
+        if any(match.is_good for own in plain for match in own) and not self._values:
+            return plain
+        decorated = [list(self._decorated(ids)) for ids in candidates]
+        return decorated if any(decorated) else plain
+
+    def _plain(self, ids: list[str]) -> Iterator[Match]:
         distinct = dict.fromkeys(id_ for id_ in ids if id_ not in MISSING)
         loose = _by_loose_key(distinct)
         for column, rows in self._rows.items():
-            hits = {id_: rows[id_] for id_ in distinct if id_ in rows}
+            hits = {id_: id_ for id_ in distinct if id_ in rows}
             for key, id_ in loose.items():
                 namesake = self._loose[column].get(key)
                 if namesake is not None and namesake not in distinct:
-                    hits.setdefault(id_, rows[namesake])
+                    hits.setdefault(id_, namesake)
             if len(hits) > 1:
-                share = len(hits) ** 2 / (len(rows) * max(len(distinct), len(ids) / 2))
-                quality = number_share(list(hits)) < 0.5 and share > 0.01, share
-                yield Match(quality, column, [hits.get(id_, -1) for id_ in ids])
+                yield self._match(column, ids, hits, len(distinct))
+
+    def _decorated(self, ids: list[str]) -> Iterator[Match]:
+        distinct = dict.fromkeys(id_ for id_ in ids if id_ not in MISSING)
+        for column in self.columns[:_MOST_SEARCHED]:
+            rows = self._rows[column]
+            could_be = (
+                len(distinct) < _MOST_COLUMNS_EACH * len(rows) + 1000 and number_share(ids) < 0.5
+            )
+            if could_be and (blocks := find_blocks(distinct, rows)):
+                block = choose_block(blocks, self._values)
+                others = tuple(other.title for other in blocks if other is not block)
+                match = self._match(column, ids, block.found, len(block.members))
+                yield match._replace(block=block, other_blocks=others)
+            elif len(distinct) <= 2 * len(rows) and len(blocks := find_blocks(rows, distinct)) == 1:
+                hits = {id_: in_sheet for in_sheet, id_ in blocks[0].found.items()}
+                yield self._match(column, ids, hits, len(distinct))
+
+    def _match(self, column: str, ids: list[str], hits: dict[str, str], n_distinct: int) -> Match:
+        """`hits` has the sheet's spelling of each of the data's identifiers."""
+        rows = self._rows[column]
+        n_hit = sum(id_ in hits for id_ in ids)  # a column that repeats itself identifies less well
+        share = len(hits) ** 2 / (len(rows) * max(n_distinct, n_hit / 2))
+        is_text = number_share(list(hits)) < 0.5
+        return Match(
+            (is_text and share > 0.01, share),
+            column,
+            [rows[hits[id_]] if id_ in hits else -1 for id_ in ids],
+            is_good=2 * len(hits) >= min(len(rows), n_distinct),
+        )
 
 
 def is_key(name: str, texts: list[str]) -> bool:

@@ -1,0 +1,88 @@
+import pytest
+
+from tests.datasets.reading.formats.test_formats import parquet
+from tests.datasets.reading.tables import (
+    CLASSES,
+    FEATURES,
+    IDS,
+    N,
+    assert_is_the_table,
+    cells,
+    rows,
+    text,
+    without,
+    workbook,
+)
+from vimstab.datasets.reading.options import ReadLimits
+from vimstab.errors import InputError, TooLargeError
+
+
+def long(*header):
+    body = [
+        [IDS[n], CLASSES[n], f"P{n // 8}", name, values[n], len(name) / 10]
+        for name, values in FEATURES.items()
+        for n in range(N)
+    ]
+    return [list(header or ("SampleID", "class", "PlateID", "Assay", "NPX", "LOD")), *body]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        long(),
+        long("Sample Name", "class", "Batch", "Component Name", "Result", "LLOQ"),
+        long("patient", "class", "Batch", "analyte", "nmol", "limit"),
+        long("sample", "class", "Batch", "what", "value", "limit"),
+        long("tube", "class", "Batch", "variable", "value", "limit"),
+        text(long(), ";").replace(".", ","),
+        workbook(export=long()),
+        parquet([long()[0], *([*row[:4], float(row[4]), row[5]] for row in long()[1:])]),
+    ],
+    ids=["olink", "lims", "by analyte", "by value", "melted", "commas", "xlsx", "parquet"],
+)
+def test_a_long_table_is_the_same_table(read, content):
+    result = read(content)
+    assert_is_the_table(result)
+    assert (result.reading["layout"], len(result.reading["covariates"])) == ("long", 1)
+
+
+def test_a_long_table_may_lack_rows_and_take_its_label_from_a_sheet(read):
+    dataset = read(without(long(), "class")[:-1], [row[:2] for row in rows()]).dataset
+    assert cells(dataset)["ratio"] == [*FEATURES["ratio"][:-1], None]
+
+
+def test_any_headings_do_once_they_are_named(read):
+    table = long("a", "class", "b", "c", "d", "e")
+    assert_is_the_table(read(table, layout="long", id_column="a", feature_names="c", values="d"))
+
+
+def test_two_columns_of_measurements_need_a_choice(read):
+    table = [
+        [*row, n / 3 if n else "height"]
+        for n, row in enumerate(long("id", "class", "b", "gene", "d", "e"))
+    ]
+    with pytest.raises(InputError, match=r"`values`.*'d', 'height'"):
+        read(table)
+    assert_is_the_table(read(table, values="d"))
+
+
+def test_a_repeat_is_refused_unless_it_is_a_control_or_on_another_panel(read):
+    table = long()
+    with pytest.raises(InputError, match=f"'{IDS[0]}' has 'glucose' more than once"):
+        read([*table, [*table[1][:4], 99, 0.7]])
+    controls = [["CONTROL_SAMPLE_1", "", f"P{n}", "mass", n, 0.4] for n in range(2)]
+    assert read(table + controls).reading["covariates"] == ["PlateID"]
+    panels = [[*row, "one" if n else "Panel"] for n, row in enumerate(table)]
+    panels += [[*row[:4], row[4] + 1, 0.7, "two"] for row in table[1 : N + 1]]
+    assert read(panels).reading["renamed"] == {"glucose #2": "glucose"}
+
+
+def test_repeated_measures_in_a_wide_table_are_not_taken_for_a_long_one(read):
+    table = rows(id=[f"p{n // 4}" for n in range(N)], visit=[*"abcd"] * 4)
+    assert read(table).dataset.n_samples == N
+
+
+def test_the_pivoted_table_is_limited(read):
+    body = [[f"s{n // 2}", "ab"[n // 2 % 2], f"m{(n + 1) // 2}", n] for n in range(200)]
+    with pytest.raises(TooLargeError, match="cells"):
+        read([["id", "class", "analyte", "value"], *body], limits=ReadLimits(max_cells=2000))

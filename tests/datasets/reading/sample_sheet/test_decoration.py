@@ -1,0 +1,95 @@
+import pytest
+
+from tests.datasets.reading.tables import (
+    CLASSES,
+    FEATURES,
+    IDS,
+    N,
+    assert_is_the_table,
+    cells,
+    rows,
+    transposed,
+    warning,
+    without,
+)
+from vimstab.errors import InputError
+
+SHEET = [row[:2] for row in rows()]
+
+
+def matrix(*patterns):
+    """A block of columns for each pattern. Only the last holds the true values."""
+    header = [pattern.format(id=id_, n=n) for pattern in patterns for n, id_ in enumerate(IDS)]
+    others = [7] * (N * (len(patterns) - 1))
+    return [["gene", *header], *([name, *others, *values] for name, values in FEATURES.items())]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "Area: {id}.raw (F1)",
+        "Norm{id}",
+        "{id}_counts",
+        "/data/{id}/Aligned.sortedByCoord.out.bam",
+        "D:\\day{n}\\{id}.d",
+        "day{n}/2024_{id}_pos.mzML Peak area",
+        "[{n}] {id}.htrms.PG.Quantity",
+        "{id}_S{n}_L001_R1_001",
+    ],
+)
+@pytest.mark.parametrize("flip", [list, transposed])
+def test_identifiers_match_through_a_tools_decoration(read, pattern, flip):
+    assert_is_the_table(read(flip(matrix(pattern)), SHEET))
+
+
+def test_the_sheets_identifiers_may_be_the_decorated_ones(read):
+    sheet = [["file", "class"], *([f"run_{id_}_pos", name] for id_, name in SHEET[1:])]
+    assert_is_the_table(read(matrix("{id}"), sheet))
+
+
+def test_of_several_blocks_the_usual_one_is_taken_or_else_one_must_be_named(read):
+    result = read(matrix("{id} Spectral Count", "{id} Intensity", "{id} MaxLFQ Intensity"), SHEET)
+    assert_is_the_table(result)
+    assert (result.reading["values"], result.warnings) == ("MaxLFQ Intensity", [])
+    table = matrix("{id}_left", "{id}_right")
+    with pytest.raises(InputError, match="'left', 'right'") as raised:
+        read(table, SHEET)
+    assert (raised.value.option, raised.value.choices) == ("values", ["left", "right"])
+    assert_is_the_table(read(table, SHEET, values="right"))
+
+
+def test_a_blocks_sample_that_the_sheet_lacks_is_named(read):
+    result = read(matrix("iBAQ {id}", "LFQ intensity {id}"), SHEET[:-1])
+    assert "1 sample." in warning(result, "unmatched_samples")
+
+
+def test_numbered_features_are_not_taken_for_numbered_samples(read):
+    numbers = range(1, N + 1)
+    genes = {f"gene{n}": FEATURES["ratio"] for n in numbers}
+    sheet = transposed([["sample", *numbers], ["class", *CLASSES]])
+    assert set(genes) < set(
+        read(without(rows(id=numbers, **genes), "class"), sheet).dataset.features
+    )
+    with pytest.raises(InputError, match="No sample identifier"):
+        read(
+            without(
+                rows(id=list("abcdefghijklmnop"), gene1=FEATURES["mass"], gene2=FEATURES["mass"]),
+                "class",
+            ),
+            sheet,
+        )
+
+
+def test_when_nothing_matches_the_nearest_pair_is_shown(read):
+    sheet = [["id", "class"], *([f"tube {id_[1:]}", name] for id_, name in SHEET[1:])]
+    with pytest.raises(InputError, match=r"nearest pair is 'tube (\d+)' and 'S\1'"):
+        read(matrix("{id}"), sheet)
+
+
+@pytest.mark.parametrize("label", ["class", "Group"])
+def test_mothurs_shared_file_has_only_its_otus_as_features(read, label):
+    table = [
+        ["label", "Group", "numOtus", *FEATURES],
+        *([0.03, row[0], 4, *row[2:]] for row in rows()[1:]),
+    ]
+    assert cells(read(table, [["id", label], *SHEET[1:]], label=label).dataset) == FEATURES
