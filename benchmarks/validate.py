@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 CHECKS = ("forecast", "converge", "significance", "simulations", "remedies", "sources", "audit")
+CHECKS += ("replication", "panel", "cohorts")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -62,7 +62,12 @@ def plan_parts(
 
     return {
         f"{_GROUP}{parts}": ForestGroup(
-            2 * parts * count, scaled(parts), (ntree,), partial(forest, parts), kept
+            2 * parts * count,
+            scaled(parts),
+            (ntree,),
+            partial(forest, parts),
+            kept,
+            n_rows=dataset.n_samples // parts,
         )
         for parts, count in splits.items()
         if not too_few_for_parts(dataset, parts)

@@ -8,7 +8,7 @@ it adds:
 | finding | replicated, failed, absent, or none for a feature that was not carried over |
 | direction, effect | its link to the label in the first dataset |
 | validation_rank | its rank in the second; with `cohort`, the median over those left out |
-| validation_direction, validation_effect | its link to the label there |
+| validation_direction, validation_effect | its link there, the effect for the same class |
 | validation_q_value | its false discovery rate there, among the features carried over |
 | cohorts_carried, cohorts_replicated | in how many of `validation.cohorts` it was, and did |
 """
