@@ -40,4 +40,5 @@ def test_forests_that_are_not_kept_take_time_in_every_round_but_memory_in_one(es
 
 def test_forests_on_a_few_features_hold_less(estimate_with):
     few, every = (estimate_with({"count": 1000, "n_features": n}) for n in (10, None))
-    assert few.memory_bytes < every.memory_bytes / 5
+    assert few.result_bytes < every.result_bytes / 5
+    assert every.memory_bytes - few.memory_bytes > every.result_bytes - few.result_bytes
