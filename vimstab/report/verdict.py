@@ -178,7 +178,7 @@ def _steady_features(study: FinishedStudy) -> Iterator[str]:
     )
     if steady.height:
         tested = isinstance(study.result, LabelPermutationResult)
-        advice = "" if tested else " An audit would test whether they are real."
+        advice = "" if tested else " An audit would test for a real link to the label."
         yield f"Steady in the top {k}: {_names(steady)}.{advice}"
 
 

@@ -26,9 +26,9 @@ def top_values(study: FinishedStudy) -> Plot | None:
 
     caption = how_to_read(study.dataset.task)
     if not confirmed:
-        caption += (
-            " None of these is shown to be real: the best of many features differ even by chance."
-        )
+        tested = any(row.finding for row in rows)
+        doubt = "None of these was confirmed" if tested else "This study does not test them"
+        caption += f" {doubt}, and the best of many features differ even by chance."
     by = "by class" if study.dataset.classes else "against the label"
     return Plot(f"Values of the top features, {by}", caption, panels)
 

@@ -90,7 +90,8 @@ def _variance_totals(rows: list[VarianceTotal]) -> TextTable:
         Column("Sum of parts", [words.number(row.sum_of_parts) for row in rows]),
         Column("Between runs", [words.number(row.between_runs) for row in rows]),
     ]
-    return TextTable("Variance totals", columns)
+    note = "A check on the split: the parts should add up to about the variance between runs."
+    return TextTable("Variance totals", columns, note)
 
 
 def _datasets(points: list[Point]) -> TextTable:
