@@ -62,7 +62,7 @@ def test_a_batch_neither_predicts_nor_enters_the_panel(discrete):
     cells, y, batch = batch_only(1, discrete=discrete)
     assert panel_study(cohort(cells, y)).result.panel.auc > 0.7
     assert not panel_study(cohort(cells, y, covariates={"batch": batch})).result.panel.beats_chance
-    cells[0] = 2 * (y ^ (np.arange(120) % 19 == 0)) + (0 if discrete else cells[0] / 3)
+    cells[0] = np.clip(cells[0] + 2 * y, 0, 2) if discrete else cells[0] + 4 * y
     panel = panel_study(cohort(cells, y, covariates={"batch": batch}), max_size=3).result.panel
     assert panel.features[0] == "f000"
     assert panel.auc > 0.8
