@@ -133,15 +133,25 @@ def _draw_true_scores(
     fitted = score_posterior(pilot)
     count = int(np.clip(1600 // depth, 6, 64))
     simulated = _SIMULATED_PER_PLACE * max(depth, 40)
-    order = np.argsort(-fitted.expected_score, kind="stable")
-    rest = np.array(fitted.draw(order[simulated:], rng))
+    is_leader = _highest(fitted.expected_score, simulated)
+    others = np.array(fitted.draw(np.flatnonzero(~is_leader), rng))
     # Any feature can top a mean per use, by luck in its only use.
-    kept = None if pilot.average == "per_use" else simulated
-    others = rest[:, np.argsort(-rest[0] * rest[1], kind="stable")[:kept]]
-    leaders = np.sort(order[:simulated])
+    if pilot.average != "per_use":
+        others = others[:, _highest(others[0] * others[1], simulated)]
+    leaders = np.flatnonzero(is_leader)
     twins = first_twins(dataset, leaders)
     drawn = np.split(np.array(fitted.draw(np.tile(leaders, count), rng)), count, axis=1)
     return [TrueScores(*np.ascontiguousarray(np.hstack([one[:, twins], others]))) for one in drawn]
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """A mask of the `count` highest, found without a sort. Of equals, the first are taken."""
+    if len(values) <= count:
+        return np.ones(len(values), bool)
+    cut = np.partition(values, -count)[-count]
+    chosen = values > cut
+    chosen[np.flatnonzero(values == cut)[: count - chosen.sum()]] = True
+    return chosen
 
 
 @kernel

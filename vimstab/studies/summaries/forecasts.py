@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -62,10 +63,12 @@ def forecast_measures(
         if row.source == "intrinsic":
             measured[row.measure, row.index].append(row)
     rows, needs = [], []
+    pooled = cache(partial(_pool, runs))
     for measure in measures:
         own = {index: measured[measure, index][-1].mean for index in INDICES}
         known = {index: mean for index, mean in own.items() if mean is not None}
-        bands = forecast_runs(runs, measure, [ntree, *sizes], top_k, dataset, known)
+        pilot = pooled(MEASURES[measure].tally)._replace(average=MEASURES[measure].average)
+        bands = forecast(pilot, [ntree, *sizes], top_k, dataset, known)
         for index in INDICES:
             band = Band(*(end[1:] for end in bands[index])) if bands and sizes else None
             rows += [
@@ -86,17 +89,12 @@ def forecast_measures(
 
 
 def forecast_runs(
-    runs: Sequence[Scores],
-    measure: Measure,
-    sizes: Sequence[int],
-    top_k: int,
-    dataset: Dataset,
-    measured: Mapping[str, float] | None = None,
+    runs: Sequence[Scores], measure: Measure, sizes: Sequence[int], top_k: int, dataset: Dataset
 ) -> dict[str, Band]:
     """Each index at `sizes`; nothing where the runs are no ground for a forecast."""
     facts = MEASURES[measure]
     pilot = _pool(runs, facts.tally)._replace(average=facts.average)
-    return forecast(pilot, sizes, top_k, dataset, measured)
+    return forecast(pilot, sizes, top_k, dataset)
 
 
 def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:

@@ -82,6 +82,11 @@ def replicate(
 
 def overlap_sentence(found: Replication) -> str:
     k = found.k
+    if k == 1:
+        return (
+            f"The best feature has a chance of about {found.overlap:.0%} to be the best in another "
+            f"{found.n:,} samples from the same population."
+        )
     expected, low, high = (round(k * share) for share in (found.overlap, *found.ci))
     by_chance = round(k * found.chance)
     chance = f" Lists drawn at random would share {by_chance}." if by_chance else ""
