@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from vimstab.datasets.dataset import build_dataset
+from vimstab.datasets.design import Covariate, Design
 from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.in_process import run_locally
 from vimstab.report.provenance import describe_dataset
@@ -31,6 +32,9 @@ SMALL = {
     "data_perturbation": {"folds": 3},
     "label_permutation": {"shuffles": 20},
     "ntree_sweep": {"values": [10, 30, 100]},
+    "panel": {"folds": 3, "repeats": 1},
+    "replication": {"splits": 4},
+    "validation": {"cohort": f"{MARKUP} batch"},
     "replicates": {"replicates": 3, "subsamples": 3},
     "subsample": {"subsamples": 5},
 }
@@ -45,6 +49,14 @@ def make_dataset(names=AWKWARD_NAMES, samples=60, classes=("<b>ill</b>", "=well"
     return build_dataset(names, [cells], y if classes else cells[0] + y, classes)
 
 
+def with_batches(dataset):
+    """Two batches that partly follow the label."""
+    samples = np.arange(dataset.n_samples)
+    batches = ((samples % 2 == 0) == (samples // 2 % 3 > 0)).astype(float)
+    batch = Covariate(f"{MARKUP} batch", "technical", batches, ("<b>first</b>", "second"))
+    return replace(dataset, design=Design(covariates=(batch,)))
+
+
 def make_study(dataset, name="study.csv", **spec):
     return run_locally(dataset, parse_spec({"seed": 1} | spec), origin={"name": name})
 
@@ -53,7 +65,9 @@ def make_study(dataset, name="study.csv", **spec):
 def small_study(kind):
     if kind == "correlations":
         return _correlations()
-    dataset = simulate(BinaryModel(seed=1)) if kind == "replicates" else make_dataset()
+    dataset = (
+        simulate(BinaryModel(seed=1)) if kind == "replicates" else with_batches(make_dataset())
+    )
     spec = {"kind": kind, "runs": 3, "forest": {"ntree": 40}} | SMALL.get(kind, {})
     return make_study(dataset, f"{MARKUP}.csv", **spec)
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.report.studies import EVERY_KIND, MARKUP, make_dataset, make_study, small_study
 from vimstab.datasets.arrays import dataset_from_arrays
+from vimstab.datasets.outcome import outcome_of
 from vimstab.in_process import run_locally
 from vimstab.report import display as words
 from vimstab.report.figures import plots
@@ -22,6 +23,7 @@ ALL_MEASURES = ["mda", "mda_scaled", "mdg", "mda_per_use", "mda_conditional", "a
 QUICK_AUDIT = {"kind": "audit", "runs": 2, "subsamples": 2, "shuffles": 20, "forest": {"ntree": 8}}
 
 
+QUICK_PANEL = {"kind": "panel", "runs": 2, "folds": 3, "repeats": 1, "forest": {"ntree": 8}}
 PHONE = {"width": 390, "height": 800}
 # Each label's height on the screen, and how far it sticks out of its panel.
 LABELS = """all => all.map(label => {
@@ -29,6 +31,11 @@ LABELS = """all => all.map(label => {
   const size = parseFloat(label.getAttribute("font-size")) * label.getScreenCTM().a;
   return [size, Math.max(panel.left - own.left, own.right - panel.right)];
 })"""
+
+
+def survival_dataset():
+    dataset = make_dataset(classes=())
+    return replace(dataset, outcome=outcome_of(np.exp(dataset.y), (), np.arange(60) % 3 > 0))
 
 
 def text_of(html):
@@ -87,13 +94,24 @@ def test_a_report_of_20_000_features_is_under_3_megabytes():
     [
         (lambda: make_dataset(["alone"]), QUICK_AUDIT),
         (lambda: make_dataset(classes=()), QUICK_AUDIT | {"measures": ALL_MEASURES}),
+        (lambda: make_dataset(classes=()), QUICK_PANEL),
+        (survival_dataset, QUICK_PANEL),
+        (survival_dataset, QUICK_AUDIT),
         (lambda: make_dataset(["a", "b"], samples=3), {"kind": "intrinsic", "runs": 2}),
         (
             lambda: dataset_from_arrays(np.array([[0.0, 1], [0, 1], [1, 1], [1, 1]]), list("abab")),
             {"kind": "sources", "runs": 2, "select_k": [], "forest": {"ntree": 1}},
         ),
     ],
-    ids=["one feature", "regression by six measures", "three samples", "nothing to find"],
+    ids=[
+        "one feature",
+        "regression by six measures",
+        "a regression panel",
+        "a survival panel",
+        "a survival audit",
+        "three samples",
+        "nothing to find",
+    ],
 )
 @pytest.mark.filterwarnings("error")
 def test_awkward_studies_get_a_whole_report(dataset, spec):
@@ -119,6 +137,13 @@ def test_the_methods_give_what_is_needed_to_repeat_the_study():
     paragraph = methods(small_study("intrinsic"))
     for fact in ("seed 1", "8 features", "60 samples", "3 forests of 40 trees", "mtry = 2"):
         assert fact in paragraph
+
+
+def test_the_methods_of_a_survival_study_speak_of_events_and_concordance():
+    paragraph = methods(make_study(survival_dataset(), kind="intrinsic", runs=2))
+    for fact in ("in the event for 40", "log-rank", "out-of-bag concordance"):
+        assert fact in paragraph
+    assert "accuracy" not in paragraph
 
 
 def test_the_warnings_from_reading_the_file_are_shown():

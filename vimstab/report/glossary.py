@@ -56,9 +56,12 @@ class Glossary:
     def __init__(self) -> None:
         self._explained: set[str] = set()
 
-    def new_terms(self, text: str) -> Iterator[list[str]]:
+    def new_terms(self, text: str) -> Iterator[tuple[str, str]]:
         """The term and its meaning, for each in the text that has not been explained yet."""
         for pattern, entry in _TERMS.items():
             if pattern not in self._explained and re.search(pattern, text, re.IGNORECASE):
                 self._explained.add(pattern)
-                yield entry.split(": ", 1)
+                term, meaning = entry.split(": ", 1)
+                # The text may explain the term itself.
+                if f"{term} is the " not in text:
+                    yield term, meaning

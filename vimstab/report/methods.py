@@ -13,6 +13,8 @@ from vimstab.wording import joined
 # By the name that a sentence cites each with.
 _REFERENCES = {
     "Breiman": "Breiman L. Random forests. Machine Learning 2001; 45:5–32.",
+    "Ein-Dor": "Ein-Dor L, Zuk O, Domany E. Thousands of samples are needed to generate a robust "
+    "gene list for predicting outcome in cancer. PNAS 2006; 103:5923–5928.",
     "Janitza": "Janitza S, Strobl C, Boulesteix AL. An AUC-based permutation variable importance "
     "measure for random forests. BMC Bioinformatics 2013; 14:119.",
     "Kuncheva": "Kuncheva LI. A stability index for feature selection. In: Artificial "

@@ -52,7 +52,9 @@ def verdict(study: FinishedStudy) -> list[str]:
     """The study's own verdict if it gives one, and else what each part of its result says."""
     if isinstance(study.result, AuditResult):
         found = study.result.verdict
-        return found.sentences if found.answers else [*_with_short_names(found), _UNCHECKED]
+        if study.documents.format == 1:
+            return [*_with_short_names(found), _UNCHECKED]
+        return found.sentences
     if isinstance(study.result, PanelResult | ReplicationResult | ValidationResult):
         return study.result.sentences
     parts = (

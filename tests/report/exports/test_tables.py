@@ -105,6 +105,15 @@ def test_every_kind_exports_all_its_rows(kind):
     }
 
 
+def test_a_panels_predictions_have_a_row_for_each_sample_and_a_column_for_each_class():
+    study = small_study("panel")
+    written = rows(tables.tables_of("panel")["predictions.csv"](study))
+    assert len(written) == study.dataset.n_samples
+    assert {row["observed"] for row in written} == {"<b>ill</b>", "'=well"}
+    votes = [row.votes["=well"] for row in study.result.panel.predictions]
+    assert [float(row["votes_=well"]) for row in written] == votes
+
+
 def test_the_features_table_reads_back_with_its_names_and_flags(tmp_path):
     study = small_study("label_permutation")
     path = tmp_path / "[features].csv"

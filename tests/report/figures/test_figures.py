@@ -21,6 +21,9 @@ OWN_FIGURES = {
     "label_permutation": {"shuffled-labels", "sources"},
     "mtry_sweep": {"stability-by-mtry", "sources"},
     "ntree_sweep": {"stability-by-ntree", "sources"},
+    "panel": {"panel", "roc"},
+    "replication": {"replication"},
+    "validation": {"validation"},
     "sources": {"variance-shares"},
     "subsample": {"subsample-ranks", "sources"},
 }
@@ -79,6 +82,28 @@ def test_the_sweep_figure_plots_the_results_means():
     rows = [row for row in study.result.stability if (row.source, row.measure, row.index) == wanted]
     expected = [(row.setting["ntree"], row.mean) for row in rows if row.setting]
     assert points(panels(study, "stability-by-ntree")[0], "MDA") == expected
+
+
+def test_the_replication_figure_keeps_what_was_measured_apart_from_the_forecast():
+    study = small_study("replication")
+    found, [panel] = study.result.replication, panels(study, "replication")
+    assert points(panel, "Measured") == [(r.n, r.overlap) for r in found.curve if r.measured]
+    assert points(panel, "A new cohort of this size") == [(found.n, found.overlap)]
+
+
+def test_the_validation_figure_marks_the_features_that_replicated():
+    study = small_study("validation")
+    by_feature, _ = panels(study, "validation")
+    effects = study.features.filter(measure="mda", finding="replicated")["validation_effect"]
+    assert len(effects) == len(study.result.validation.replicated) > 0
+    assert [effect for effect, _ in points(by_feature, "Replicated")] == effects.to_list()
+
+
+def test_the_panels_figures_plot_its_curves():
+    study = small_study("panel")
+    found, [sizes], [roc] = study.result.panel, panels(study, "panel"), panels(study, "roc")
+    assert points(sizes, "Held-out samples") == [(row.size, row.auc) for row in found.curve]
+    assert [found for _, found in points(roc, "The panel")] == found.roc[0].true_positive_rate
 
 
 def test_the_heat_map_shades_each_pair_by_its_r_squared():

@@ -136,7 +136,8 @@ def roc(study: FinishedStudy) -> Plot | None:
     caption = (
         "At each threshold on the panel's votes, the share of a class that it finds against the "
         "share of other samples that it takes for that class. Every sample was held out when it "
-        "was predicted. The nearer to the top left corner, the better."
+        "was predicted, and is compared only with samples like it in any covariates adjusted for. "
+        "The nearer to the top left corner, the better."
     )
     return Plot("ROC curve of the panel", caption, panels)
 

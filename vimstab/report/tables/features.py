@@ -31,7 +31,7 @@ def top_features(study: FinishedStudy, count: int = _MOST_ROWS, brief: bool = Fa
     rows = typed(top)
     columns = [_ranks(rows), _names(rows), *_findings(rows)]
     tested = len(columns) > 2
-    if not (brief and tested):
+    if not (tested and (brief or _validation(rows))):
         columns += _column("Score", (row.score for row in rows), words.number)
     if not brief:
         columns += _validation(rows) + _new_cohort(study, rows)
@@ -84,8 +84,8 @@ def panel_members(study: FinishedStudy) -> TextTable | None:
         Column("Chosen in", [words.percent(shares.get(row.feature)) for row in rows]),
     ]
     note = (
-        "The share of folds that chose each member. One that is seldom chosen has stand-ins that "
-        f"would do as well. {cut(len(rows), len(panel.features), 'result.json')}"
+        "The share of folds that chose each member. One that is seldom chosen has stand-ins, or "
+        f"is there by chance. {cut(len(rows), len(panel.features), 'result.json')}"
     )
     return TextTable("The panel", columns, note)
 
