@@ -106,7 +106,7 @@ def importance(
     sums, n_filled = _grow(dataset, params, Streams.derive(seed, 1), ntree, _threads(n_jobs))
     scores, order = Scores(sums), np.argsort(dataset.source_positions)
     return Importance(
-        features=tuple(dataset.features[at] for at in order.tolist()),
+        features=tuple(np.array(dataset.features, object)[order].tolist()),
         mda=scores.measure("mda")[order],
         mda_scaled=scores.measure("mda_scaled")[order],
         mdg=scores.measure("mdg")[order],

@@ -107,15 +107,18 @@ def build_dataset(
                 f"The categorical feature {names[source]!r} has {len(own):,} levels, and the limit "
                 f"is {MAX_LEVELS:,}. Leave it out, or merge its rare levels."
             )
-    order = np.arange(len(names)) if keep_order else _order_by_name(names, columns, levels)
+    repeat = len(set(names)) < len(names)
+    order = np.arange(len(names)) if keep_order else _order_by_name(names, columns, levels, repeat)
+    ordered = names
     if (np.diff(order) < 0).any():
-        columns = columns.take(order)
-    features = _distinct_names([names[source] for source in order.tolist()])
+        columns, ordered = columns.take(order), [names[source] for source in order.tolist()]
+    features = _distinct_names(ordered) if repeat else tuple(ordered)
+    places = np.argsort(order) if levels else order
     return Dataset(
         features=features,
         display_names=display_names(features, {}),
         columns=columns,
-        levels={at: levels[source] for at, source in enumerate(order.tolist()) if source in levels},
+        levels=dict(sorted((int(places[source]), own) for source, own in levels.items())),
         source_positions=order,
         outcome=outcome_of(y, tuple(classes), events),
         design=Design(None if groups is None else np.array(groups, np.int32)),
@@ -136,17 +139,22 @@ def display_names(features: Sequence[str], given: Mapping[int, str]) -> dict[int
 
 def alphabetical_order(names: Sequence[str]) -> list[int]:
     """Order decides the random draws, so a name typed in another case must keep its place."""
-    return sorted(range(len(names)), key=lambda at: (names[at].casefold(), names[at]))
+    keys: list[Any] = list(map(str.casefold, names))
+    if len(set(keys)) < len(keys):
+        keys = list(zip(keys, names, strict=True))
+    return sorted(range(len(names)), key=keys.__getitem__)
 
 
 def _order_by_name(
-    names: Sequence[str], columns: Columns, levels: Mapping[int, tuple[str, ...]]
+    names: Sequence[str], columns: Columns, levels: Mapping[int, tuple[str, ...]], repeat: bool
 ) -> np.ndarray:
     """By name, then content, so that the order of a file's columns changes no result."""
 
     def content(source: int) -> tuple[tuple[str, ...], bytes]:
         return levels.get(source, ()), columns.decode(np.array([source])).astype(">f8").tobytes()
 
+    if not repeat:
+        return np.array(alphabetical_order(names))
     order: list[int] = []
     for _, run in groupby(alphabetical_order(names), names.__getitem__):
         namesakes = list(run)
@@ -154,7 +162,7 @@ def _order_by_name(
     return np.array(order)
 
 
-def _distinct_names(names: list[str]) -> tuple[str, ...]:
+def _distinct_names(names: Sequence[str]) -> tuple[str, ...]:
     taken = set(names)
     last_number: dict[str, int] = {}
     distinct = []

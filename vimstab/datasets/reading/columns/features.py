@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vimstab.datasets.dataset import Dataset, build_dataset
+from vimstab.datasets.dataset import Dataset, alphabetical_order, build_dataset
 from vimstab.datasets.encoding import Genotypes, block_slices
 from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading.columns import identifiers
@@ -79,16 +79,29 @@ class Features:
 
     def to_dataset(self, labels: Labels, *, keep_order: bool = False) -> Dataset:
         kept = self.kept
-        positions = np.searchsorted(kept, list(self.levels)).tolist()
-        return build_dataset(
-            [self.names[column] for column in kept.tolist()],
-            self._blocks(kept),
+        names = np.array(self.names, object)[kept]
+        # Encoding in the final order spares a copy. Genotypes are read from disk in their own.
+        is_sorted = not (keep_order or self._cells.calls) and len(set(self.names)) == len(
+            self.names
+        )
+        order = (
+            np.array(alphabetical_order(names.tolist()), int) if is_sorted else np.arange(len(kept))
+        )
+        positions = (
+            np.argsort(order)[np.searchsorted(kept, list(self.levels))]
+            if self.levels
+            else order[:0]
+        )
+        dataset = build_dataset(
+            names[order].tolist(),
+            self._blocks(kept[order]),
             labels.y,
             labels.classes,
-            levels=dict(zip(positions, self.levels.values(), strict=True)),
+            levels=dict(zip(positions.tolist(), self.levels.values(), strict=True)),
             events=labels.events,
-            keep_order=keep_order,
+            keep_order=keep_order or is_sorted,
         )
+        return replace(dataset, source_positions=order[dataset.source_positions])
 
     def _meaning(self, word: str) -> int:
         if self._rules.below_limit.match(word):

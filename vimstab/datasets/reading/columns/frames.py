@@ -1,6 +1,7 @@
 """Arrays and data frames as cells. pandas and Polars are used only if the caller brought them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from vimstab.errors import InputError
 
 if TYPE_CHECKING:
     from vimstab.datasets.reading.columns.numbers import NumberStyle
+
+_MOST_COPIED = 1 << 24
 
 
 class Frame(NamedTuple):
@@ -100,7 +103,7 @@ def _refuse_infinity(
 
 def _run(columns: np.ndarray) -> Any:
     """A slice where one will do, since it copies nothing."""
-    unbroken = columns[-1] - columns[0] == len(columns) - 1
+    unbroken = (np.diff(columns) == 1).all()
     return slice(int(columns[0]), int(columns[-1]) + 1) if unbroken else columns
 
 
@@ -125,14 +128,28 @@ def _from_array(X: Any) -> Frame:
 
 
 def _from_pandas(X: Any) -> Frame:
-    dtypes = X.dtypes.tolist()
-    bare = X.columns.tolist() == list(range(len(dtypes)))
+    names = X.columns.tolist()
+    # read_csv leaves each column in a block of its own, and pandas' public ways of joining those
+    # take longer than a forest does: 20 ms or more for 22,000 columns, against 3.
+    blocks = getattr(getattr(X, "_mgr", None), "blocks", ())
+    own = [blocks[at].values for at in X._mgr.blknos.tolist()] if len(blocks) == len(names) else []
+    dtypes = [column.dtype for column in own] or X.dtypes.tolist()
+    distinct = set(dtypes)
+    is_numeric = _where(dtypes, {dtype for dtype in distinct if dtype.kind in "biuf"})
+    is_numpy = all(isinstance(dtype, np.dtype) for dtype in distinct if dtype.kind in "biuf")
+
+    def numbers(columns: np.ndarray) -> np.ndarray:
+        if own and is_numpy:
+            return np.concatenate([own[at] for at in columns.tolist()]).reshape(len(columns), -1).T
+        return X.iloc[:, _run(columns)].to_numpy(np.float64, na_value=np.nan)
+
+    categories = {dtype for dtype in distinct if dtype.name == "category"}
     return Frame(
-        None if bare else [str(name) for name in X.columns],
+        None if names[:1] == [0] and names == list(range(len(names))) else list(map(str, names)),
         len(X),
-        np.array([dtype.kind in "biuf" for dtype in dtypes], bool),
-        [at for at, dtype in enumerate(dtypes) if dtype.kind == "O" and dtype.name == "category"],
-        lambda columns: X.iloc[:, _run(columns)].to_numpy(np.float64, na_value=np.nan),
+        is_numeric,
+        np.flatnonzero(_where(dtypes, categories)).tolist(),
+        numbers,
         lambda columns: X.iloc[:, _run(columns)].to_numpy(object),
     )
 
@@ -140,23 +157,34 @@ def _from_pandas(X: Any) -> Frame:
 def _from_polars(X: Any) -> Frame:
     import polars as pl
 
-    kinds = [dtype.base_type() for dtype in X.dtypes]
+    names, kinds = X.columns, list(map(type, X.dtypes))
     numeric = {
-        kind: kind.is_integer() or kind.is_float() or kind == pl.Boolean for kind in set(kinds)
+        kind for kind in set(kinds) if kind.is_integer() or kind.is_float() or kind is pl.Boolean
     }
+    is_numeric = _where(kinds, numeric)
+
+    places = np.cumsum(is_numeric) - 1
+
+    @cache
+    def all_numbers() -> np.ndarray:
+        others = [names[at] for at in np.flatnonzero(~is_numeric)]
+        return (X.drop(others) if others else X).to_numpy()
 
     def numbers(columns: np.ndarray) -> np.ndarray:
-        return X[:, _run(columns)].to_numpy()
+        # Picking columns costs more for each than converting a short one does.
+        if X.height * X.width > _MOST_COPIED:
+            return X[:, _run(columns)].to_numpy()
+        return all_numbers().T[places[columns]].T
 
     def objects(columns: np.ndarray) -> np.ndarray:
         series = X[:, _run(columns)].get_columns()
         return np.array([np.fromiter(column.to_list(), object) for column in series]).T
 
-    return Frame(
-        X.columns,
-        X.height,
-        np.array([numeric[kind] for kind in kinds], bool),
-        [at for at, kind in enumerate(kinds) if kind in (pl.Categorical, pl.Enum)],
-        numbers,
-        objects,
+    categorical = np.flatnonzero(_where(kinds, {pl.Categorical, pl.Enum} & set(kinds))).tolist()
+    return Frame(names, X.height, is_numeric, categorical, numbers, objects)
+
+
+def _where(types: list[Any], wanted: set[Any]) -> np.ndarray:
+    return (
+        np.fromiter(map(wanted.__contains__, types), bool) if wanted else np.zeros(len(types), bool)
     )
