@@ -50,6 +50,12 @@ def test_measurements_with_technical_names_stay_features(read):
     assert set(extra) < set(read(rows(**extra)).dataset.features)
 
 
+def test_genes_and_treatments_with_names_like_a_designs_are_not_adjusted_for(read):
+    table = rows(**GENES, KIT=HALVES, POP=AGES, type=["standard"] * 8 + ["large"] * 8)
+    result = read(table, sheet(injection=["saline", "drug", "drug", "drug"] * 4))
+    assert (roles(result), result.dataset.n_samples) == ({"injection": "other"}, N)
+
+
 def test_demographics_are_covariates_in_a_sheet_or_beside_omics_but_not_in_a_small_table(read):
     people = {"Age (years)": AGES, "sex": [*"mMff"] * 4, "PC1": GENES["g1"], "PC2": GENES["g2"]}
     assert set(people) < set(read(rows(**people)).dataset.features)

@@ -36,7 +36,12 @@ NOT_FEATURES = (
         r"(UNMAPPED|UNINTEGRATED|UNGROUPED|UNCLASSIFIED)(\|.*)?",
         _COUNTER,
     ),
-    Convention("MaxQuant, FragPipe", "name", r"(REV__|rev_|DECOY_|decoy_|XXX_|Reverse_).+", _DECOY),
+    Convention(
+        "MaxQuant, FragPipe",
+        "name",
+        r"REV__.+|(rev|DECOY|decoy|XXX|Reverse)_((sp|tr)\||[A-Z]+_?\d{4}|[A-Z]\d[A-Z\d]{4}).*",
+        _DECOY,
+    ),
     Convention(
         "MaxQuant, FragPipe, DIA-NN",
         "name",
@@ -92,7 +97,7 @@ STATUSES = (
 STATUS_NAMES = ".*(status|flag|qc|warning)"
 
 #: The column that tells samples from what was run beside them, and how it names the latter.
-SAMPLE_TYPES = "(sample|injection|analysis|file|well) (type|class|role|kind)|type"
+SAMPLE_TYPES = "(sample|injection|analysis|file|well) (type|class|role|kind)"
 #: These are no study's class, so they also count as a label or an identifier.
 QUALITY_CONTROLS = (
     r"((pool|pooled|study|sample) ?)?[ps]?qc( ?(pool|level|sample|low|mid|high))?( ?\d+)*|"
@@ -126,6 +131,8 @@ ANALYTES = (
     "analysis|snp)( (name|id|symbol|code|group))?",
     "name|key|species|genus",
 )
+#: What tells apart a long table's samples from one subject.
+OCCASIONS = "visit.*|time ?point.*|time|day|week|period|session|rep|replicate|tissue|matrix"
 #: What tells apart two analytes of one name.
 ANALYTE_KEYS = "olink id|panel|(analyte|assay|compound|feature|probe|seq) id"
 

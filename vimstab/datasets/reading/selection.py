@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
 from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.cell_text import NUMBER, Markers, folded, number_text
 from vimstab.datasets.reading.columns.roles import Roles
-from vimstab.datasets.reading.names import as_words, fitting, no_such_name
+from vimstab.datasets.reading.names import as_words, fits, fitting, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.record import LeftOutSamples
 from vimstab.errors import InputError, Notice
 from vimstab.wording import counted, listed, quoted
 
 _MOST_NAMED = 100
+_MOST_TYPES = 5
 _CONTROL = "a quality control or blank"
 
 
@@ -47,40 +49,32 @@ class Selection:
 
     def drop_controls(self, label: str) -> None:
         roles, table = self._roles, self._table
-        either = f"{conventions.QUALITY_CONTROLS}|{conventions.OTHER_CONTROLS}"
-        types = {name: table.annotations[name] for name in table.annotations if name != label}
-        names = list(types)
-        types = {
-            names[at]: types[names[at]] for at in fitting(conventions.SAMPLE_TYPES, as_words(names))
-        }
-        variables = fitting(conventions.SAMPLE_TYPES, roles.words)[:5]
-        types |= {table.names[at]: table.texts(at) for at in variables if table.names[at] != label}
-        ids = table.named_samples()
-        labels = table.annotations[label]
-        is_control = self._fitting(conventions.QUALITY_CONTROLS, labels)
-        for texts in types.values():
-            is_control |= self._fitting(either, texts)
+        labels, ids = table.annotations[label], table.named_samples()
         # Where a whole class is named so, QC is a place or a treatment.
-        by_name = self._fitting(conventions.QUALITY_CONTROLS, ids or labels)
-        if set(np.array(labels)[by_name & ~is_control]) <= {
-            *np.array(labels)[~by_name],
-            *table.missing,
-        }:
-            is_control |= by_name
-        for texts in (labels, ids, *types.values()) if is_control.any() else ():
-            is_control[[at for at, text in enumerate(texts) if folded(text) in self._wanted]] = (
-                False
-            )
+        is_control = _fit(conventions.QUALITY_CONTROLS, ids) if ids else np.zeros(len(labels), bool)
+        if _classes(labels, is_control) - _classes(labels, ~is_control) - table.missing:
+            is_control[:] = False
+        is_control |= _fit(conventions.QUALITY_CONTROLS, labels)
+        columns, names = [labels, ids], roles.all_names
+        for at in fitting(f"{conventions.SAMPLE_TYPES}|type", as_words(names))[:_MOST_TYPES]:
+            columns.append(roles.cells_of(at))
+            is_control |= _fit(conventions.QUALITY_CONTROLS, columns[-1])
+            if names[at] != label and fits(conventions.SAMPLE_TYPES, names[at]):
+                is_control |= _fit(conventions.OTHER_CONTROLS, columns[-1])
+        for at in np.flatnonzero(is_control).tolist():
+            is_control[at] = self._wanted.isdisjoint(folded(own[at]) for own in columns if own)
         # With one class left, it is the controls that are being compared with the samples.
-        if len(set(np.array(labels)[~is_control]) - table.missing) > 1 and is_control.any():
+        if is_control.any() and len(_classes(labels, ~is_control) - table.missing) > 1:
             names = self._drop(is_control, _CONTROL)
             message = (
                 f"Left out {counted(len(names), 'sample')} as quality controls or blanks: "
                 f"{listed(names)}. To study them, list them in `keep`."
             )
             self.warnings.append(Notice("control_samples", message))
-        free = roles.free()
-        constant = [at for at in variables if free[at] and len(set(table.texts(at))) == 1]
+        free, variables = roles.free(), fitting(f"{conventions.SAMPLE_TYPES}|type", roles.words)
+        constant = [
+            at for at in variables[:_MOST_TYPES] if free[at] and len(set(table.texts(at))) == 1
+        ]
         roles.leave_out(constant, "it only tells samples from controls")
 
     def drop_unlabelled(self, label: str, event: str | None) -> int:
@@ -104,11 +98,6 @@ class Selection:
             self.warnings.append(Notice("unlabelled_samples", message))
         return len(names)
 
-    def _fitting(self, pattern: str, texts: list[str]) -> np.ndarray:
-        mask = np.zeros(len(texts), bool)
-        mask[fitting(pattern, as_words(texts))] = True
-        return mask
-
     def _drop(self, mask: np.ndarray, reason: str) -> list[str]:
         ids = self._table.named_samples() if mask.any() else []
         names = [
@@ -121,6 +110,16 @@ class Selection:
             )
             self._table.keep_samples(~mask)
         return names
+
+
+def _fit(pattern: str, texts: list[str]) -> np.ndarray:
+    mask = np.zeros(len(texts), bool)
+    mask[fitting(pattern, as_words(texts))] = True
+    return mask
+
+
+def _classes(labels: list[str], mask: np.ndarray) -> set[str]:
+    return set(compress(labels, mask.tolist()))
 
 
 def _conditions(entry: str) -> Iterable[tuple[str, str]]:

@@ -30,7 +30,9 @@ def test_a_counter_decoy_or_contaminant_is_listed_and_no_feature_unless_kept(rea
 
 
 def test_genes_with_like_names_stay(read):
-    genes = dict.fromkeys(["REV1", "CON1", "NOTE", "WELLS", "Label", "ER status"], FEATURES["mass"])
+    genes = dict.fromkeys(
+        ["REV1", "Reverse_T3", "CON1", "NOTE", "WELLS", "Label", "ER status"], FEATURES["mass"]
+    )
     assert set(genes) < set(read(rows(**genes)).dataset.features)
 
 

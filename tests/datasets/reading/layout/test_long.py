@@ -78,8 +78,16 @@ def test_a_repeat_is_refused_unless_it_is_a_control_or_on_another_panel(read):
 
 
 def test_repeated_measures_in_a_wide_table_are_not_taken_for_a_long_one(read):
-    table = rows(id=[f"p{n // 4}" for n in range(N)], visit=[*"abcd"] * 4)
-    assert read(table).dataset.n_samples == N
+    people = {"id": [f"p{n // 4}" for n in range(N)], "class": [*"xxxxyyyy"] * 2}
+    for name in "visit", "test":
+        assert read(rows(**people, **{name: [*"abcd"] * 4})).dataset.n_samples == N
+
+
+def test_a_subjects_samples_may_differ_only_in_their_visit(read):
+    body = [[f"p{IDS.index(row[0]) // 2}", row[1], *row[3:5]] for row in long()[1:]]
+    result = read([["patient", "class", "analyte", "result"], *body])
+    assert_is_the_table(result)
+    assert result.dataset.design.subjects.tolist() == [n // 2 for n in range(N)]
 
 
 def test_the_pivoted_table_is_limited(read):

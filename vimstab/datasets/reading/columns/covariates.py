@@ -12,7 +12,7 @@ from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading.columns import design_names
 from vimstab.datasets.reading.columns.cell_text import Markers, folded, is_free_text
 from vimstab.datasets.reading.columns.covariate_values import are_dates, read_covariate
-from vimstab.datasets.reading.columns.design_names import meanings_of
+from vimstab.datasets.reading.columns.design_names import Meaning, meanings_of
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers, text_identifies
 from vimstab.datasets.reading.columns.numbers import NumberStyle, parse_column
 from vimstab.datasets.reading.columns.roles import Roles
@@ -24,6 +24,7 @@ from vimstab.wording import quoted
 #: So many features, or so many with numbered names (rs123, M7, C16:0), are an omics block.
 _OMICS_FEATURES, _OMICS_NUMBERED = 50, 15
 _MOST_COMPONENTS = 40
+_MOST_DOSES = 5
 _MOST_DESCRIBED = 200
 _DIGIT = re.compile(r"\d")
 
@@ -60,7 +61,8 @@ class Covariates:
         numbered = Counter(one for at, one in found.items() if _DIGIT.search(table.names[at]))
         for at, meaning in sorted(found.items()):
             name = table.names[at]
-            if not (meaning.in_any_table or is_omics or folded(name) in in_sheet):
+            is_believed = meaning.where == "anywhere" or (meaning.where == "omics" and is_omics)
+            if not is_believed and folded(name) not in in_sheet:
                 continue
             # batch_1, batch_2, batch_3 and so on are features, as are lipids from PC30 up.
             if _DIGIT.search(name) and meaning.role == "technical" and numbered[meaning] > 2:
@@ -69,11 +71,8 @@ class Covariates:
                 has_first = any(re.search(r"\D0?1$", table.names[other]) for other in found)
                 if not has_first or numbered[meaning] > _MOST_COMPONENTS:
                     continue
-            if meaning.numbers_are == "codes" and meaning.topic != "date":
-                numbers = parse_column(table.texts(at), style)
-                if (numbers % 1 > 0).any() and len(np.unique(numbers)) > len(numbers) / 2:
-                    continue
-            roles.move(at)
+            if _cells_agree(meaning, table.texts(at), style):
+                roles.move(at)
         if self._options.event:
             for at in fitting(design_names.ENDPOINTS, roles.words):
                 if free[at]:
@@ -137,8 +136,20 @@ class Covariates:
 _CONSTANT = "the same in every sample"
 
 
+def _cells_agree(meaning: Meaning, texts: list[str], style: NumberStyle) -> bool:
+    """An injection of saline is no order, and a run of 5.2 km no batch."""
+    numbers = parse_column(texts, style)
+    numbers = numbers[~np.isnan(numbers)]
+    n_distinct, are_whole = len(np.unique(numbers)), not (numbers % 1).any()
+    if meaning.topic == "order":
+        return are_whole and n_distinct > _MOST_DOSES
+    if meaning.numbers_are == "quantities" or meaning.topic == "date":
+        return True
+    return 2 * n_distinct <= len(texts) or (are_whole and meaning.where == "anywhere")
+
+
 def _role_by_name(name: str, texts: list[str], style: NumberStyle) -> Role:
-    if meaning := meanings_of([name]).get(0):
+    if (meaning := meanings_of([name]).get(0)) and _cells_agree(meaning, texts, style):
         return meaning.role
     distinct = [text for text in dict.fromkeys(texts[:1000]) if text and text != "NA"]
     if not are_dates(name, distinct, parse_column(distinct, style)):

@@ -13,8 +13,9 @@ class Meaning(NamedTuple):
     #: Whether its numbers are codes of levels, as a batch's are, or quantities.
     numbers_are: Literal["codes", "quantities"]
     pattern: str
-    #: False for what may be a predictor in a small clinical table.
-    in_any_table: bool = False
+    #: Where the name is believed: in any table; in a sheet or beside an omics block, since in a
+    #: small clinical table it may be a predictor; or only in a sheet.
+    where: Literal["anywhere", "omics", "sheet"] = "omics"
 
 
 _ID = r"( ?(id|no|nr|num|number|name|code|bar ?code|label|identifier))*"
@@ -33,16 +34,16 @@ MEANINGS = (
         "technical",
         "quantities",
         f"{_STEP}((run|injection|inj|acquisition) ?(order|sequence|index)|injection{_ID})|"
-        f"(analysis|analytical|measurement|extraction|processing) order",
-        True,
+        f"(analysis|analytical|measurement|extraction|processing) order|order",
+        "anywhere",
     ),
-    Meaning("batch", "technical", "codes", rf"(\w+ ){{0,2}}batch{_ID}( ?\d| group)?", True),
+    Meaning("batch", "technical", "codes", rf"(\w+ ){{0,2}}batch{_ID}( ?\d| group)?", "anywhere"),
     Meaning(
         "batch",
         "technical",
         "codes",
         rf"{_STEP}(plate|run|lane|flow ?cell|cent(er|re)|cohort|sentrix|plex){_ID}( ?\d)?",
-        True,
+        "anywhere",
     ),
     Meaning(
         "date",
@@ -50,14 +51,23 @@ MEANINGS = (
         "codes",
         f"{_STEP}(date|datum|time ?stamp)( of {_STEP})?|(run|scan|extraction|processing) day|"
         f"(acquisition|measurement|injection) time",
-        True,
+        "anywhere",
     ),
     Meaning(
         "batch",
         "technical",
         "codes",
-        f"{_STEP}(site|hospital|institution|chip|slide|array|instrument|platform|operator|"
-        f"technician|kit|lot){_ID}|study( name)?|lab|laboratory|dataset|instrument model",
+        f"{_STEP}(site|hospital|institution|slide|array|instrument|platform|operator|"
+        f"technician|lot){_ID}|study( name)?|lab|laboratory|dataset|instrument model",
+    ),
+    # KIT is a gene, and CHIP a diagnosis.
+    Meaning("batch", "technical", "codes", f"{_STEP}(kit|chip ?id){_ID}", "sheet"),
+    Meaning(
+        "batch",
+        "technical",
+        "codes",
+        r"(\w+ ){0,2}(batch|plate|lane|flow ?cell|cent(er|re)|cohort)( (of|for) \w+( \w+)?| \d+)?",
+        "sheet",
     ),
     Meaning(
         "age",

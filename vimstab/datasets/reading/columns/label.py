@@ -46,16 +46,10 @@ def read_labels(
 
 def _status_columns(roles: Roles, label: str) -> list[str]:
     """Even an ignored one: leaving the status out does not make the times exact."""
-    table, names = roles.table, roles.all_names
-    n_annotations = len(table.annotations)
-
-    def texts(at: int) -> list[str]:
-        is_variable = at >= n_annotations
-        return table.texts(at - n_annotations) if is_variable else table.annotations[names[at]]
-
+    names = roles.all_names
     found = [
         names[at]
         for at in fitting(design_names.STATUSES, as_words(names))[:50]
-        if names[at] != label and 1 < len(set(texts(at)) - MISSING) <= MOST_STATUSES
+        if names[at] != label and 1 < len(set(roles.cells_of(at)) - MISSING) <= MOST_STATUSES
     ]
     return sorted(dict.fromkeys(found), key=lambda name: name[:2].lower() != label[:2].lower())

@@ -44,6 +44,11 @@ class Roles:
     def all_names(self) -> list[str]:
         return [*self.table.annotations, *self.table.names]
 
+    def cells_of(self, at: int) -> list[str]:
+        """By position in `all_names`."""
+        annotations = list(self.table.annotations.values())
+        return annotations[at] if at < len(annotations) else self.table.texts(at - len(annotations))
+
     def assign(self, name: str, part: Part, reason: str) -> None:
         in_sheet = name in self.table.from_sheet
         self.parts[name] = {
