@@ -157,7 +157,8 @@ def _from_pandas(X: Any) -> Frame:
 def _from_polars(X: Any) -> Frame:
     import polars as pl
 
-    names, kinds = X.columns, list(map(type, X.dtypes))
+    names = X.columns
+    kinds: list[Any] = list(map(type, X.dtypes))
     numeric = {
         kind for kind in set(kinds) if kind.is_integer() or kind.is_float() or kind is pl.Boolean
     }

@@ -52,8 +52,8 @@ def _names_row(head: Head, header: int, options: ReadOptions) -> int:
             return header
         # Columns that are no analytes, such as the plate, are named in only some of the rows.
         row = near[named[0]]
-        upper = [head.rows[at] for at in reversed(near) if at <= row]
-        head.rows[row] = [next(filter(None, cells), "") for cells in zip(*upper, strict=True)]
+        above = [head.rows[at] for at in reversed(near) if at <= row]
+        head.rows[row] = [next(filter(None, cells), "") for cells in zip(*above, strict=True)]
         head.raw.set_row(row, head.rows[row])
         return row
     if header + 1 in near and header in near:
