@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,10 +49,36 @@ def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into each caller."""
     options: dict[str, Any] = {
         "forceinline": True,
+        "pipeline_class": _IrOnlyCompiler,
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
     }
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+class _IrOnlyLibrary(JITCodeLibrary):
+    """Holds an inlined function as LLVM's IR, for the kernel that calls it to optimise.
+
+    Numba would optimise it and make its machine code, and again within each of its callers,
+    which takes 70% longer for the forest.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """With no machine code, there is nowhere to note the function's globals."""
+        return SimpleNamespace(set_env=lambda *_: None)
+
+
+class _IrOnlyCompiler(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _IrOnlyLibrary(self.state.targetctx.codegen(), "inlined")
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from vimstab.forest.kernels.bagging import new_sampler
 from vimstab.forest.kernels.binning import new_conditioning
 from vimstab.forest.kernels.concordance import new_risks
 from vimstab.forest.kernels.entry import Workspace, grow_trees
+from vimstab.forest.kernels.row_sets import new_row_sets
 from vimstab.forest.kernels.tally import NOT_WANTED, Tally
 from vimstab.forest.kernels.workspace import (
     GROUP,
@@ -31,8 +32,8 @@ from vimstab.jit import read_only
 _SECONDS_BETWEEN_CALLS = 0.1
 # Enough work for the first call to finish most small forests, and little enough to stay prompt.
 _FIRST_CALL_CELLS = 5_000_000
-# About what a core has to itself.
-_CACHE_BYTES = 1 << 20
+# Codes any larger do not stay in a core's own cache beside all else that it reads.
+_CACHE_BYTES = 1 << 18
 _MOST_SCREENED_VALUES = 4096
 
 
@@ -95,6 +96,7 @@ def _workspace(data: Data, training: Training, params: ForestParams, tally: Tall
         new_walks(data, n_rows, conditional),
         new_conditioning(data, n_rows, conditional),
         new_risks(data, n_rows),
+        new_row_sets(data, n_rows, conditional or tally.mda != NOT_WANTED),
         tally,
     )
 

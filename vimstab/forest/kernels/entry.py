@@ -8,15 +8,24 @@ from vimstab.forest.kernels.concordance import Risks, note_moves, rank_leaves, s
 from vimstab.forest.kernels.conditional import draw_conditional_donors
 from vimstab.forest.kernels.permutation import (
     add_loss_rises,
+    count_classes,
     draw_donors,
     finish_detours,
     walk_batch,
     walk_to_leaves,
 )
 from vimstab.forest.kernels.random import word_at
+from vimstab.forest.kernels.row_sets import RowSets, score_row_sets, suits_row_sets, tally_set_votes
 from vimstab.forest.kernels.simd.pointers import advanced, pointers
-from vimstab.forest.kernels.tally import NOT_WANTED, Tally, tally_gains, tally_losses, tally_votes
-from vimstab.forest.kernels.tree import grow_tree
+from vimstab.forest.kernels.tally import (
+    NOT_WANTED,
+    Tally,
+    fetch_totals,
+    tally_gains,
+    tally_losses,
+    tally_votes,
+)
+from vimstab.forest.kernels.tree import grow_tree, move_cuts_to_midpoints
 from vimstab.forest.kernels.workspace import BATCH, GINI, LOG_RANK, Data, Search, Tree, Walks
 from vimstab.jit import inlined, kernel
 
@@ -32,6 +41,7 @@ class Workspace(NamedTuple):
     walks: Walks
     conditioning: Conditioning
     risks: Risks
+    sets: RowSets
     tally: Tally
 
 
@@ -40,7 +50,14 @@ def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: in
     data, sampler = pointers(workspace.data), pointers(workspace.sampler)
     search, tree = pointers(workspace.search), pointers(workspace.tree)
     walks, conditioning = pointers(workspace.walks), pointers(workspace.conditioning)
-    risks, tally = pointers(workspace.risks), pointers(workspace.tally)
+    risks, sets = pointers(workspace.risks), pointers(workspace.sets)
+    tally = pointers(workspace.tally)
+    sends_rows = (
+        tally.mda != NOT_WANTED
+        or tally.conditional != NOT_WANTED
+        or tally.votes_out_of_bag
+        or tally.n_held_out > 0
+    )
     bagging, candidates, permutation = keys
     for number in range(start, stop):
         search.stream[0] = word_at(candidates, number)
@@ -51,6 +68,9 @@ def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: in
             n_splits, n_slots = grow_tree(data, search, tree, bag_size)
             if n_splits:
                 break
+        fetch_totals(tree, tally, n_slots)
+        if sends_rows:
+            move_cuts_to_midpoints(data, tree, n_splits)
         tally_gains(data, tree, tally, n_slots)
         n_rows = sampler.n_rows - bag_size
         shape = n_splits, n_slots, n_rows
@@ -63,7 +83,7 @@ def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: in
                 draw_conditional_donors(data, tree, walks, conditioning, shape, key)
             else:
                 draw_donors(walks, n_rows, n_slots, key)
-            _permute(data, tree, walks, risks, tally, column, shape)
+            _permute(data, tree, walks, risks, sets, tally, column, shape)
         _predict(data, tree, walks, tally, n_rows)
 
 
@@ -73,22 +93,43 @@ def _permute(
     tree: Tree,
     walks: Walks,
     risks: Risks,
+    sets: RowSets,
     tally: Tally,
     column: int,
     shape: tuple[int, int, int],
 ) -> None:
     """Tally what the tree loses out of bag to each feature's donors, and its votes on the way."""
-    n_splits, n_slots, n_rows = shape
-    plain, survival = column == tally.mda, data.criterion == LOG_RANK
+    _, n_slots, n_rows = shape
+    plain, by_sets = column == tally.mda, suits_row_sets(data, sets, shape)
     by_class = plain and (tally.by_class != NOT_WANTED or tally.balanced != NOT_WANTED)
-    classes = max(data.n_classes, 1) if by_class else 1
+    classes, votes = max(data.n_classes, 1) if by_class else 1, plain and tally.votes_out_of_bag
     for cell in range(n_slots * classes):
         walks.loss_rises[cell] = 0.0
-    if classes > 1:
-        for label in range(classes):
-            walks.class_sizes[label] = 0
-        for at in range(n_rows):
-            walks.class_sizes[data.response[walks.rows[at]]] += 1
+    if classes > 1 or by_sets:
+        count_classes(data, walks, n_rows)
+    if by_sets:
+        score_row_sets(data, tree, walks, sets, shape, classes)
+        if votes:
+            tally_set_votes(data, walks, sets, tally, shape)
+    else:
+        _walk(data, tree, walks, risks, tally, shape, classes, votes)
+    tally_losses(tree, walks, tally, column, n_slots, n_rows, classes)
+
+
+@inlined
+def _walk(
+    data: Data,
+    tree: Tree,
+    walks: Walks,
+    risks: Risks,
+    tally: Tally,
+    shape: tuple[int, int, int],
+    classes: int,
+    votes: bool,
+) -> None:
+    """Set `loss_rises` by sending each row, and its detours, down the tree."""
+    n_splits, n_slots, n_rows = shape
+    survival = data.criterion == LOG_RANK
     step = n_slots + 1
     if survival:
         rank_leaves(tree, risks, n_splits + 1)
@@ -103,11 +144,10 @@ def _permute(
                 note_moves(data, walks, risks, (first, count, n_detours), window, n_rows)
             else:
                 add_loss_rises(data, tree, walks, first, count, n_detours, classes)
-            if plain and tally.votes_out_of_bag and low == 0:
+            if votes and low == 0:
                 tally_votes(data, tree, walks, tally, advanced(walks.rows, first), count)
         if survival:
             set_concordance_drops(walks, risks, window, n_rows, n_splits + 1)
-    tally_losses(tree, walks, tally, column, n_slots, n_rows, classes)
 
 
 @inlined

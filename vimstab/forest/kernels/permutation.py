@@ -7,7 +7,7 @@ Rows and detours advance a step at a time in flat lists, so no load waits for th
 import numpy as np
 
 from vimstab.forest.kernels.random import below_at, shuffle_into
-from vimstab.forest.kernels.simd.instructions import signed
+from vimstab.forest.kernels.simd.instructions import either, signed
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
 from vimstab.forest.kernels.tree import goes_right
 from vimstab.forest.kernels.workspace import (
@@ -38,6 +38,20 @@ def draw_donors(walks: Walks, n_rows: int, n_slots: int, key: int) -> None:
         walks.donors[n_rows + at] = walks.donors[at]
     for slot in range(n_slots):
         walks.donor_starts[slot] = below_at(key, n_rows + slot, n_rows)
+
+
+@inlined
+def count_classes(data: Data, walks: Walks, n_rows: int) -> None:
+    """Rows come in order of class, so each class's end is found by bisection."""
+    start = 0
+    for label in range(data.n_classes):
+        end, width = 0, n_rows
+        while width > 1:
+            half = width >> 1
+            end = either(data.response[walks.rows[end + half]] <= label, end + half, end)
+            width -= half
+        end += data.response[walks.rows[end]] <= label
+        walks.class_sizes[label], start = end - start, end
 
 
 @inlined

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vimstab.forest.kernels.simd.instructions import signed
-from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced, prefetch
 from vimstab.forest.kernels.workspace import GINI, Data, Tree, Walks
 from vimstab.forest.sums import COARSE, FINE
 from vimstab.jit import inlined
@@ -54,6 +54,15 @@ class Tally(NamedTuple):
     held_out: Pointer
     #: How many there are.
     n_held_out: int
+
+
+@inlined
+def fetch_totals(tree: Tree, tally: Tally, n_slots: int) -> None:
+    """In wide data a feature's totals are seldom in the cache, so ask for all of them at once."""
+    for slot in range(n_slots):
+        row = tally.total_rows[min(tree.slot_features[slot], tally.n_real - 1)]
+        prefetch(tally.totals, 8 * row * tally.width)
+        prefetch(tally.totals, 8 * (row + 1) * tally.width - 1)
 
 
 @inlined

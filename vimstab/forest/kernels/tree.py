@@ -5,7 +5,7 @@ from vimstab.forest.kernels.criteria import counted_size, describe_node, gain_of
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.random import next_below, next_word
 from vimstab.forest.kernels.simd.instructions import either, signed
-from vimstab.forest.kernels.simd.pointers import Pointer, advanced
+from vimstab.forest.kernels.simd.pointers import Pointer, advanced, prefetch
 from vimstab.forest.kernels.splits.levels import subsets_holding
 from vimstab.forest.kernels.splits.search import (
     ORDERED_LEVELS,
@@ -59,7 +59,10 @@ def grow_tree(data: Data, search: Search, tree: Tree, bag_size: int) -> tuple[in
                     n_slots = _credit(tree, record, split, gain_of(node, split.score), n_slots)
                     if split.form < ORDERED_LEVELS:
                         cut = choose_cut(search, split, key)
-                        n_left = _split_at_cut(data, record, node, split.feature, cut)
+                        record[CUT], record[LEVELS] = cut, 0
+                        n_left, tree.ranks_above[n_splits] = _split_at_cut(
+                            data, node, split.feature, cut
+                        )
                     else:
                         record[CUT], record[LEVELS] = _NO_CUT, level_start
                         sides = advanced(tree.right_levels, level_start)
@@ -111,7 +114,8 @@ def _place_right(tree: Tree, left_end: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def _split_at_cut(data: Data, record: Pointer, node: Node, feature: int, cut: int) -> int:
+def _split_at_cut(data: Data, node: Node, feature: int, cut: int) -> tuple[int, int]:
+    """Returns the rows on the left, and the least rank on the right."""
     column, items = column_of(data, feature), node.items
     n_left, above = 0, _NO_CUT
     for at in range(node.size):
@@ -121,9 +125,22 @@ def _split_at_cut(data: Data, record: Pointer, node: Node, feature: int, cut: in
         items[n_left] = items[node.size + at - n_left] = item
         n_left += goes_left
         above = min(above, either(goes_left, _NO_CUT, rank))
-    values = advanced(data.values, data.offsets[feature])
-    record[CUT], record[LEVELS] = _rank_of_midpoint(values, cut, above), 0
-    return n_left
+    return n_left, above
+
+
+@inlined
+def move_cuts_to_midpoints(data: Data, tree: Tree, n_splits: int) -> None:
+    """Only rows outside the bag need this. Done together, the waits for `values` overlap."""
+    for split in range(1, n_splits + 1):
+        record = advanced(tree.splits, SPLIT_FIELDS * split)
+        prefetch(data.values, 8 * (data.offsets[record[FEATURE]] + record[CUT]))
+    for split in range(1, n_splits + 1):
+        record = advanced(tree.splits, SPLIT_FIELDS * split)
+        if record[LEVELS] == 0:
+            values = advanced(data.values, data.offsets[record[FEATURE]])
+            record[CUT] = _rank_of_midpoint(
+                values, signed(record[CUT]), signed(tree.ranks_above[split])
+            )
 
 
 @inlined

@@ -104,6 +104,8 @@ class Search(NamedTuple):
     narrow: Pointer
     #: The same in 64 bits, for every criterion.
     wide: Pointer
+    #: The plane that each counts in. For classes only.
+    planes: Pointer
     #: Running sums of the draws of 16 rows.
     running_draws: Pointer
     #: Where each of the node's classes ends among its rows, after a 0.
@@ -151,6 +153,8 @@ class Tree(NamedTuple):
     open_nodes: Pointer
     #: A record of SPLIT_FIELDS for each split, after one whose left child is the root.
     splits: Pointer
+    #: Per numeric split, the least rank on its right among the bag's rows.
+    ranks_above: Pointer
     #: For each categorical split, a bit for each level that goes right.
     right_levels: Pointer
     #: Each leaf's prediction.
@@ -234,7 +238,7 @@ def new_search(data: Data, n_rows: int) -> Search:
         candidates=np.zeros(data.mtry + SCREEN_LANES, np.int32),
         lines=np.empty(n_rows, np.int32),
         shortlist=np.zeros(data.mtry + GROUP, np.int32),
-        rough_amounts=np.empty(n_rows, np.int32),
+        rough_amounts=np.empty(n_rows + SCREEN_LANES, np.int32),
         rough_tables=_aligned_zeros(screened * planes * (span + 4) * SCREEN_LANES, np.int32),
         rough_left=_aligned_zeros(planes * SCREEN_LANES, np.int32),
         rough_scores=np.empty(data.mtry + SCREEN_LANES, np.float32),
@@ -243,6 +247,7 @@ def new_search(data: Data, n_rows: int) -> Search:
         mask_ends=np.empty(planes * _WEIGHT_BITS, np.int32),
         narrow=_aligned_zeros(n_rows, np.int16),
         wide=_aligned_zeros(2 * n_rows, np.int64),
+        planes=_aligned_zeros(n_rows, np.int32),
         running_draws=_aligned_zeros(16, np.int32),
         class_ends=np.zeros(data.n_classes + 3, np.int64),
         class_totals=np.zeros(data.n_classes + 3, np.int64),
@@ -272,6 +277,7 @@ def new_tree(data: Data, n_rows: int) -> Tree:
         item_room=2 * n_rows,
         open_nodes=np.empty(3 * nodes, np.int64),
         splits=np.empty(SPLIT_FIELDS * nodes, np.int32),
+        ranks_above=np.empty(nodes, np.int32),
         right_levels=np.zeros(1 + nodes * level_words, np.int64),
         leaf_values=np.empty(nodes),
         slot_of=np.full(data.n_features, -1, np.int32),

@@ -58,7 +58,9 @@ def _set_amounts(search: Search, items: Pointer, at: int, classes_before: int) -
     rows = load(items, at, 16)
     continues = class_of(rows) == class_of(load(items, at + 1, 16))
     closes = where(continues, full(16, np.int32(0)), full(16, np.int32(1)))
-    upper_half = ((running_sum(closes) - closes + classes_before) & 1) == 1
+    classes = running_sum(closes) - closes + classes_before
+    upper_half = classes & 1 == 1
+    store(search.planes, at, classes >> 1)
     wide = weight_of(rows)
     narrow = convert(wide, np.int16)
     store(search.wide, at, where(upper_half, wide * (1 << 32), wide))

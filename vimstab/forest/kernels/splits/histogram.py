@@ -44,6 +44,12 @@ def count_group(data: Data, search: Search, node: Node, features: Pointer, strid
 
 @inlined
 def count_by_rank(search: Search, node: Node, column: Column, stride: int) -> None:
+    if node.n_classes > 2:
+        # One loop for all planes, since the end of each loop is mispredicted.
+        for at in range(node.size):
+            rank = rank_at(column, row_of(node.items[at]))
+            search.tables[search.planes[at] * stride + rank] += search.wide[at]
+        return
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)
         table = advanced(search.tables, plane * stride)

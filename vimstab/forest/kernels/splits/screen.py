@@ -65,10 +65,12 @@ def set_rough_amounts(data: Data, search: Search, node: Node) -> float:
         for at in range(node.size):
             search.rough_amounts[at] = search.wide[at] & 0xFFFF | search.wide[at] >> 16
         return 1.0
+    draw_bits = bit_length(node.weight)
+    if node.criterion == GINI and draw_bits <= 10:
+        return _set_whole_contrasts(search, node, draw_bits)
     magnitude = 0.0
     for at in range(node.size):
         magnitude += abs(_contrast(data, search, node, at))
-    draw_bits = bit_length(node.weight)
     # Half of the magnitude is positive, so no side's sum passes 2³⁰.
     scale = (1 << (31 - draw_bits)) / magnitude
     running, before = 0.0, 0
@@ -78,6 +80,18 @@ def set_rough_amounts(data: Data, search: Search, node: Node) -> float:
         search.rough_amounts[at] = (rounded - before << draw_bits) + weight_of(node.items[at])
         before = rounded
     return scale * scale
+
+
+@inlined
+def _set_whole_contrasts(search: Search, node: Node, draw_bits: int) -> float:
+    """Two classes' contrasts are whole numbers, and these are small enough to need no rounding."""
+    shift = 32 - 2 * draw_bits
+    first, second = (search.class_totals[1] << shift) + 1, 1 - (search.class_totals[0] << shift)
+    for at in range(0, node.size, SCREEN_LANES):
+        draws = load(search.wide, at, SCREEN_LANES)
+        amounts = convert(draws, np.int32) * first + convert(draws >> 32, np.int32) * second
+        store(search.rough_amounts, at, amounts)
+    return float(1 << 2 * (shift - draw_bits))
 
 
 @inlined
