@@ -25,10 +25,13 @@ bench: .venv/.installed-dev peers
 	$(BIN)/python -m benchmarks.survival $(SURVIVAL)
 
 # The forests that ours is measured against. They stay out of .venv: none is a dependency.
-peers: .tools/r/bin/Rscript .tools/python/.installed
+peers: .tools/r/bin/Rscript .tools/boruta/bin/Rscript .tools/python/.installed
 
 .tools/r/bin/Rscript:
 	micromamba create -y -q -p $(CURDIR)/.tools/r -c conda-forge r-ranger r-randomforest r-randomforestsrc r-jsonlite r-httr2
+
+.tools/boruta/bin/Rscript:
+	micromamba create -y -q -p $(CURDIR)/.tools/boruta -c conda-forge r-boruta r-ranger
 
 .tools/compose/bin/docker-compose:
 	micromamba create -y -q -p $(CURDIR)/.tools/compose -c conda-forge docker-compose
@@ -42,7 +45,7 @@ peers: .tools/r/bin/Rscript .tools/python/.installed
 
 .tools/python/.installed:
 	micromamba create -y -q -p $(CURDIR)/.tools/python -c conda-forge python=3.12 pip
-	.tools/python/bin/pip install -q scikit-learn-intelex pyfru comprisk pandas pyarrow
+	.tools/python/bin/pip install -q scikit-learn-intelex pyfru comprisk ipss pandas pyarrow
 	touch $@
 
 $(BIN)/pip:

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import httpx
+import polars as pl
 import pytest
 
 from tests.cli.test_run import QUICK
@@ -101,3 +102,24 @@ def test_the_command_waits_out_a_restart_of_the_server(command, tmp_path):
             service.launch("serve", "--port", service.port, "--data-dir", service.data_dir)
     assert process.returncode == 0
     assert Path("data-intrinsic/report.html").exists()
+
+
+def test_a_validation_takes_its_second_file_and_sheet_here_and_on_a_server(command, service):
+    table = pl.read_csv("data.csv").with_columns(id=pl.format("s{}", pl.int_range(pl.len())))
+    table.head(30).select("id", pl.exclude("id", "class")).write_csv("second.csv")
+    table.head(30).select("id", "class").write_csv("sheet.csv")
+    Path("quick.json").write_text('{"seed": 1, "forest": {"ntree": 50}}')
+    lab = service.new_caller("validating")
+    arguments = *QUICK, "--validation", "second.csv"
+    there = "--url", service.url, "--key", lab.key
+    for where in ((), there):
+        assert "--validation second.csv" in command(*arguments, *where).exit
+    assert lab.get("/v1/datasets")["items"] == []
+    assert command(*arguments, "--validation-samples", "sheet.csv", "--out", "here").exit == 0
+    assert (
+        command(*arguments, "--validation-samples", "sheet.csv", "--out", "there", *there).exit == 0
+    )
+    local, remote = files("here"), files("there")
+    assert local["result.json"] == remote["result.json"]
+    for written in (local, remote):
+        assert json.loads(written["provenance.json"])["second_dataset"]["name"] == "second.csv"

@@ -60,6 +60,8 @@ def worker(data_dir: Path | None, workers: int | None) -> None:
 
 
 def _begin(data_dir: Path | None) -> Settings:
+    if os.name != "posix":
+        raise InputError("The service needs Linux or macOS, or WSL. `vimstab run` works here.")
     settings = read_settings(data_dir)
     if settings.broker_url and not re.match(_REDIS_URL, settings.broker_url.get_secret_value()):
         raise InputError("VIMSTAB_BROKER_URL must look like redis://:password@host:6379/0.")
