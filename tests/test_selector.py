@@ -11,7 +11,8 @@ from vimstab import InputError, StableImportanceSelector
 
 
 @parametrize_with_checks([StableImportanceSelector()])
-def test_it_passes_the_estimator_checks(estimator, check):
+def test_it_passes_the_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
 
 
@@ -45,7 +46,24 @@ def test_it_selects_for_regression_with_groups():
     assert selector.get_support(indices=True).tolist() == [3, 7]
 
 
-@pytest.mark.parametrize("bad", [{"k": 0}, {"threshold": 80}, {"measure": "gini"}, {"ntree": 0}])
+@pytest.mark.parametrize(
+    "bad", [{"k": 0}, {"threshold": 80}, {"fdr": 0}, {"measure": "gini"}, {"ntree": 0}]
+)
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         StableImportanceSelector(**bad).fit(*genes())
+
+
+def test_noise_is_not_kept_because_there_are_fewer_than_k_columns(shared):
+    table = pd.read_csv(shared / "small-cases/selector-keeps-all/data.csv", index_col="id")
+    X, y = table.drop(columns="group"), table["group"]
+    assert StableImportanceSelector(random_state=0).fit(X, y).get_feature_names_out() == ["m0"]
+    assert StableImportanceSelector(fdr=1, random_state=0).fit(X, y).get_support().all()
+
+
+def test_it_selects_for_survival():
+    X, _ = genes(n=120, p=12, real=0)
+    rng = np.random.default_rng(1)
+    y = np.empty(120, [("event", bool), ("time", float)])
+    y["event"], y["time"] = rng.random(120) < 0.7, rng.exponential(np.exp(-1.5 * X[:, 4]))
+    assert StableImportanceSelector(random_state=0).fit(X, y).get_support(indices=True) == [4]

@@ -12,7 +12,7 @@ from vimstab.datasets.dataset import Dataset, build_dataset
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.read import read_dataset
 from vimstab.studies.designs.sampling import Sampler
-from vimstab.studies.designs.shuffles import shuffle_labels
+from vimstab.studies.designs.shuffles import LabelShuffles
 from vimstab.studies.kinds import parse_spec
 from vimstab.studies.result import Summary
 from vimstab.studies.runner import run
@@ -38,11 +38,13 @@ def half(dataset: Dataset) -> Dataset:
 
 
 def shuffled(dataset: Dataset, seed: int) -> Dataset:
-    return replace(dataset, outcome=shuffle_labels(dataset, np.random.default_rng(seed)))
+    return replace(dataset, outcome=LabelShuffles(dataset, seed).outcome(0))
 
 
 def study(dataset: Dataset, kind: str, seed: int, **fields: Any) -> Summary:
-    return run(dataset, parse_spec({"kind": kind, "seed": seed, **fields}).resolve(dataset))
+    spec = parse_spec({"kind": kind, "seed": seed, **fields})
+    data = spec.study_data(dataset)
+    return run(data, spec.resolve(data))
 
 
 def rows_of(summary: Summary, measure: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 from benchmarks.validation.common import print_table, rows_of, study
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.simulations import BinaryModel, SnpModel, simulate
-from vimstab.studies.designs.shuffles import flagged
+from vimstab.studies.findings.flags import flagged
 
 DRAWS = 10
 #: Scores from 2,000 samples settle quickly, so a fifth of the default trees is enough.

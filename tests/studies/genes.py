@@ -16,7 +16,9 @@ def genes(n=60, p=300, real=5, effect=2.0, seed=0):
 
 def study(data, kind, n_jobs=1, **fields):
     dataset = dataset_from_arrays(*data) if isinstance(data, tuple) else data
-    return run(dataset, parse_spec({"kind": kind, "seed": 1, **fields}).resolve(dataset), n_jobs)
+    spec = parse_spec({"kind": kind, "seed": 1, **fields})
+    data = spec.study_data(dataset)
+    return run(data, spec.resolve(data), n_jobs)
 
 
 def feature_row(summary, feature, measure="mda"):

@@ -1,11 +1,14 @@
 """The studies whose digests are pinned. `python -m tests.studies.pinned` records them anew."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from vimstab.datasets.dataset import build_dataset
+from vimstab.datasets.design import Covariate, Design
+from vimstab.datasets.outcome import Survival
 from vimstab.datasets.simulations import BinaryModel, simulate
 from vimstab.forest import ENGINE_VERSION
 from vimstab.studies.digest import digest
@@ -30,11 +33,19 @@ def mixed(n_classes, groups=None):
     return build_dataset(names, [cells], y, tuple("abc"[:n_classes]), levels=levels, groups=groups)
 
 
+def survival():
+    dataset = mixed(0)
+    return replace(dataset, outcome=Survival(dataset.y, events=np.arange(180) % 3 > 0))
+
+
+SITE = Covariate("site", "technical", np.arange(180) // 60 * 1.0)
 DATA = {
     "two classes": lambda: mixed(2),
     "three classes": lambda: mixed(3),
     "regression": lambda: mixed(0),
     "subjects": lambda: mixed(2, np.arange(180) % 60),
+    "sites": lambda: replace(mixed(2), design=Design(covariates=(SITE,))),
+    "survival": survival,
     "simulation": lambda: simulate(BinaryModel(seed=1, cases=60, controls=60)),
 }
 STUDIES = {
@@ -49,6 +60,11 @@ STUDIES = {
     "sources, two classes": {"runs": 3},
     "converge, two classes": {"runs": 3, "max_ntree": 200},
     "label_permutation, subjects": {"runs": 3, "shuffles": 20},
+    "intrinsic, survival": {"runs": 3, "measures": EVERY_MEASURE},
+    "replication, three classes": {"runs": 3, "splits": 2},
+    "panel, regression": {"runs": 3, "folds": 3, "repeats": 1, "max_size": 5},
+    "validation, sites": {"runs": 3, "cohort": "site"},
+    "audit, sites": {"runs": 3, "shuffles": 20, "subsamples": 4},
     "audit, two classes": {"runs": 3, "shuffles": 20, "subsamples": 4},
     "audit, regression": {"runs": 3, "shuffles": 20, "subsamples": 4},
 }
@@ -58,7 +74,8 @@ def digest_of(name):
     kind, data = name.split(", ")
     dataset = DATA[data]()
     spec = parse_spec({"kind": kind, "seed": 1, "forest": {"ntree": 40}, **STUDIES[name]})
-    return digest(run(dataset, spec.resolve(dataset)))
+    data = spec.study_data(dataset)
+    return digest(run(data, spec.resolve(data)))
 
 
 if __name__ == "__main__":

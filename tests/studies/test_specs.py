@@ -22,6 +22,8 @@ def simulated():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resolved_spec_survives_json_and_resolves_to_itself(simulated, kind):
+    second = simulate(BinaryModel(seed=2, cases=50, controls=50)) if kind == "validation" else None
+    simulated = parse_spec({"kind": kind}).study_data(simulated, second)
     spec = parse_spec({"kind": kind}).resolve(simulated)
     assert 0 <= spec.seed < 2**53
     assert parse_spec(json.loads(spec.model_dump_json())).resolve(simulated) == spec

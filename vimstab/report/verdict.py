@@ -5,6 +5,7 @@ from itertools import product
 
 import polars as pl
 
+from vimstab.agreement.significance.combining import LEVEL
 from vimstab.report.display import (
     index_value,
     measure_name,
@@ -29,7 +30,6 @@ from vimstab.report.selection import (
     ranking,
 )
 from vimstab.report.study import FinishedStudy
-from vimstab.studies.designs.shuffles import LEVEL, STEADY
 from vimstab.studies.kinds.audit.result import AuditResult, Verdict
 from vimstab.studies.kinds.converge import ConvergeResult
 from vimstab.studies.kinds.label_permutation import LabelPermutationResult
@@ -39,6 +39,7 @@ from vimstab.studies.kinds.sources import SourcesResult
 from vimstab.studies.kinds.validation.result import ValidationResult
 from vimstab.studies.result import StabilityRow
 from vimstab.studies.stored import CorrelationsResult
+from vimstab.studies.summaries.feature_table import STEADY
 from vimstab.wording import counted, first_few, joined, short_name
 
 _LISTED_TOP = 10

@@ -1,6 +1,9 @@
 """One hash over all that a study found, by which a rerun is known to have reproduced it."""
 
 import hashlib
+from collections.abc import Iterator
+
+import polars as pl
 
 from vimstab.studies.result import Summary
 
@@ -10,8 +13,18 @@ _ROWS_HASHED_AT_ONCE = 1 << 16
 def digest(summary: Summary) -> str:
     sha256 = hashlib.sha256(summary.result.model_dump_json().encode())
     for table in (summary.features, summary.pairs):
+        sha256.update(repr([table.height, *table.columns]).encode())
         for rows in table.iter_slices(_ROWS_HASHED_AT_ONCE):
-            sha256.update(rows.write_ndjson().encode())
+            for part in _as_bytes(rows):
+                sha256.update(part)
     for readoff in summary.scores:
         sha256.update(readoff.scores.sums.to_bytes())
     return sha256.hexdigest()
+
+
+def _as_bytes(rows: pl.DataFrame) -> Iterator[bytes | memoryview]:
+    """Numbers go in as they are held, since writing them as text takes five times as long."""
+    numbers = pl.selectors.numeric()
+    for column in rows.select(numbers):
+        yield column.cast(pl.Float64).to_numpy().data
+    yield rows.select(~numbers).write_ndjson().encode()

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from vimstab.forest import ForestParams, Scores, Streams, Training
 Setting = dict[str, Any]
 #: What a kind's `plan` must know of earlier rounds. Small, and JSON, since the service stores it.
 RoundState = dict[str, Any]
+
+
+Arrays = TypeVar("Arrays", bound=NamedTuple)
 
 
 class PlannedForest(NamedTuple):
@@ -45,6 +48,16 @@ class ForestGroup:
     @property
     def ntree(self) -> int:
         return self.read_at[-1]
+
+
+def in_batches(groups: Mapping[str, ForestGroup], name: str, size: int) -> dict[str, ForestGroup]:
+    """For an estimate: with the group `name`, if there is one, as the rounds that will grow it."""
+    others = {key: group for key, group in groups.items() if key != name}
+    count = groups[name].count if name in groups else 0
+    return others | {
+        f"{name} from {start}": replace(groups[name], count=min(size, count - start))
+        for start in range(0, count, size)
+    }
 
 
 class Plan:
@@ -98,6 +111,20 @@ class Round:
     state: RoundState | None = None
     #: What only the end of a round reads, such as totals over forests that were not kept.
     carried: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def recall(self, kind: type[Arrays]) -> Arrays | None:
+        """A record that an earlier round gave to `carry`, if one did."""
+        arrays = [self.carried.get(f"{kind.__name__}.{name}") for name in kind._fields]
+        return None if arrays[0] is None else kind._make(arrays)
+
+
+def carry(*records: NamedTuple) -> dict[str, np.ndarray]:
+    """Records of arrays, as `Round.carried` holds them."""
+    return {
+        f"{type(record).__name__}.{name}": np.asarray(array)
+        for record in records
+        for name, array in record._asdict().items()
+    }
 
 
 @dataclass(frozen=True, eq=False)

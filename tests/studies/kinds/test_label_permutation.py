@@ -1,42 +1,17 @@
 import numpy as np
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import false_discovery_control
 
 from tests.studies.genes import feature_row, genes, study
 from vimstab.agreement.significance.bias_causes import likely_causes
-from vimstab.agreement.significance.p_values import benjamini_hochberg, pooled_p_values, q_values
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.simulations import BinaryModel, SnpModel, simulate
-from vimstab.studies.designs.shuffles import flagged, shuffle_labels
+from vimstab.studies.findings.flags import flagged
 
 QUICK = {"runs": 5, "measures": ["mda", "mdg"], "forest": {"ntree": 40}}
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
-def test_q_values_are_those_of_benjamini_and_hochberg(p):
-    assert benjamini_hochberg(np.array(p)) == pytest.approx(false_discovery_control(p))
-
-
-def test_pooled_p_values_are_calibrated_for_sparse_and_for_favoured_features_alike():
-    rng = np.random.default_rng(0)
-    rate = np.repeat([0.05, 1, 200], [150, 45, 5])
-    draws = rng.gamma(rng.poisson(rate, (200, 101, 200)))
-    small = np.array([pooled_p_values(scores[0], scores[1:]) <= 0.05 for scores in draws])
-    assert all(small[:, rate == level].mean() < 0.07 for level in (0.05, 1, 200))
-    assert np.mean([(q_values(scores[0], scores[1:]) <= 0.05).any() for scores in draws]) < 0.08
-
-
-def test_one_real_feature_among_thousands_is_found_with_a_hundred_shuffles():
-    scores = np.random.default_rng(0).normal(size=(101, 3000))
-    scores[0, 7] = 9
-    assert np.flatnonzero(q_values(scores[0], scores[1:]) <= 0.05).tolist() == [7]
-
-
 def test_a_perfect_feature_has_a_p_value_above_zero_with_the_resolution_stated():
     X, y = genes(p=10, real=0)
-    X[:, 0], X[:, 1] = y, 3.0
+    X[:, 0], X[:, 1] = X[:, 0] + 20 * y, 3.0
     summary = study((X, y), "label_permutation")
     perfect, constant = feature_row(summary, "x0"), feature_row(summary, "x1")
     assert perfect["p_value"] == summary.result.significance.p_value_resolution == 1 / 101
@@ -78,20 +53,7 @@ def test_causes_tell_many_levels_from_common_categories():
     assert likely_causes(dataset, np.arange(2)) == [["many_levels"], ["high_frequency"]]
 
 
-def test_groups_with_one_label_each_swap_labels_whole():
-    groups = np.random.default_rng(0).permutation(60) // 3
-    dataset = dataset_from_arrays(genes()[0], groups % 2, groups=groups)
-    labels = shuffle_labels(dataset, np.random.default_rng(1)).values
-    assert all(np.ptp(labels[groups == group]) == 0 for group in range(20))
-    assert labels.sum() == 30
-    assert (labels != dataset.y).any()
-
-
-def test_labels_that_vary_within_groups_stay_in_their_group():
-    X, y = genes()
-    groups = np.arange(60) % 11
-    labels = shuffle_labels(
-        dataset_from_arrays(X, y, groups=groups), np.random.default_rng(1)
-    ).values
-    assert np.array_equal(np.bincount(groups, labels), np.bincount(groups, y))
-    assert (labels != y).any()
+def test_more_shuffles_than_one_batch_are_all_counted_and_not_all_kept():
+    summary = study(genes(p=10, real=1, effect=4), "label_permutation", shuffles=230, **QUICK)
+    assert feature_row(summary, "x0")["p_value"] == 1 / 231
+    assert len(summary.scores) == 5 + 100

@@ -93,6 +93,12 @@ class PartialCorrelation:
         squares *= rows.weight[:, None]
         return squares
 
+    def inflation(self, rows: Rows) -> np.ndarray:
+        """How much more each row's product with the label varies than one with a shuffle."""
+        squares = (self.observed[:, 0].astype(np.float64) ** 2).sum(axis=0)
+        own = np.square(rows.rounded, dtype=np.float64) @ squares
+        return own * rows.weight / self.degrees
+
     def products(self, rows: Rows) -> np.ndarray:
         """Rows × the label's scores, on the scales that they came with."""
         scale = _LENGTH / np.maximum(np.linalg.norm(self.labels, axis=1), _NOTHING_LEFT)

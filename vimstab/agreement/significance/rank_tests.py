@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.agreement.significance.pairs import ALONE, best_partners, pair_ranks
 from vimstab.agreement.significance.partial_correlation import PartialCorrelation, Rows
 from vimstab.agreement.significance.sample_scores import Form, sample_scores
 from vimstab.agreement.significance.tails import histogram, pooled_p_values
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.ranks import n_values
 
 #: With no more cases than this, even a perfect split of ranks is weak evidence among many features.
 _MOST_CASES_FOR_VALUES = 20
@@ -29,6 +31,8 @@ class RankTests(NamedTuple):
     p_shift: np.ndarray
     p_spread: np.ndarray
     p_missing: np.ndarray
+    #: For its best product with another feature, allowing for all that were tried.
+    p_pair: np.ndarray
     #: From −1 to 1, as the outcome defines it; NaN where values have no order.
     effect: np.ndarray
     #: Which of the label's scores the effect is for: the highest class, or else 0.
@@ -36,6 +40,8 @@ class RankTests(NamedTuple):
     #: The same two, for whether cells are missing.
     missing_effect: np.ndarray
     missing_higher: np.ndarray
+    #: One flag: whether the covariates leave too little of the label to test.
+    inseparable: np.ndarray
 
 
 class _Observed(NamedTuple):
@@ -44,8 +50,32 @@ class _Observed(NamedTuple):
     kurtosis: np.ndarray
 
 
+class _Source(NamedTuple):
+    dataset: Dataset
+    correlation: PartialCorrelation
+    by_value: bool
+    partners: np.ndarray
+
+    def rows(
+        self, features: np.ndarray, only: Form | None = None
+    ) -> Iterator[tuple[Form, np.ndarray, Rows]]:
+        for part in block_slices(len(features), self.dataset.n_samples):
+            if only != Form.PAIR:
+                for form, own, scores in sample_scores(self.dataset, features[part], self.by_value):
+                    if only in (None, form):
+                        yield form, own, self.correlation.rows(scores)
+            own = features[part][self.partners[features[part]] != ALONE]
+            if len(own) and only in (None, Form.PAIR):
+                first, second = (pair_ranks(self.dataset, at) for at in (own, self.partners[own]))
+                yield Form.PAIR, own, self.correlation.rows(first * second)
+
+
 def rank_tests(
-    dataset: Dataset, key: int, features: np.ndarray | None = None, of: np.ndarray | None = None
+    dataset: Dataset,
+    key: int,
+    features: np.ndarray | None = None,
+    of: np.ndarray | None = None,
+    pairs: bool = True,
 ) -> RankTests:
     """Tests `features`, or all of them; the others get p = 1. `key` seeds the shuffles.
 
@@ -57,9 +87,15 @@ def rank_tests(
     by_value = correlation.shuffler.cases.count <= _MOST_CASES_FOR_VALUES
     effects = {form: np.full(count, np.nan) for form in (Form.SHIFT, Form.MISSING)}
     higher = {form: np.zeros(count, np.int64) for form in effects}
+    varying = features[n_values(dataset.columns, features) > 1]
+    partners = best_partners(dataset, varying if pairs else varying[:0], correlation)
+    source = _Source(dataset, correlation, by_value, partners)
     parts = defaultdict(list)
-    for form, own, rows in _rows(dataset, correlation, features, by_value):
+    for form, own, rows in source.rows(features):
         statistics = correlation.statistics(rows, correlation.observed)[:, 0]
+        if form == Form.PAIR:
+            # A partner with a link of its own makes the product vary more than under shuffles.
+            statistics /= np.maximum(correlation.inflation(rows), 1)
         parts[form].append(_Observed(own, statistics, rows.kurtosis))
         if form in effects:
             effects[form][own], higher[form][own] = _effects(
@@ -74,7 +110,7 @@ def rank_tests(
         shuffled = correlation.shuffled(np.random.default_rng(key), shuffles)
         for form, own_parts in parts.items():
             observed = _Observed(*map(np.concatenate, zip(*own_parts, strict=True)))
-            each = _p_values(dataset, correlation, form, observed, shuffled)
+            each = _p_values(source, form, observed, shuffled)
             # Bonferroni's correction for a feature with several rows.
             each *= np.bincount(observed.features)[observed.features]
             np.minimum.at(p[form], observed.features, each)
@@ -85,19 +121,13 @@ def rank_tests(
         p_shift=np.minimum.reduce([p[Form.SHIFT], p[Form.VALUE], p[Form.LEVEL]]),
         p_spread=p[Form.SPREAD],
         p_missing=p[Form.MISSING],
+        p_pair=np.minimum(p[Form.PAIR] * max(len(varying) - 1, 1), 1),
         effect=effect.round(3),
         higher=higher[Form.SHIFT],
         missing_effect=effects[Form.MISSING].round(3),
         missing_higher=higher[Form.MISSING],
+        inseparable=np.array(correlation.inseparable),
     )
-
-
-def _rows(
-    dataset: Dataset, correlation: PartialCorrelation, features: np.ndarray, by_value: bool
-) -> Iterator[tuple[Form, np.ndarray, Rows]]:
-    for part in block_slices(len(features), dataset.n_samples):
-        for form, own, scores in sample_scores(dataset, features[part], by_value):
-            yield form, own, correlation.rows(scores)
 
 
 def _effects(
@@ -110,15 +140,9 @@ def _effects(
     return dataset.outcome.effect(product, np.maximum(rows.length, 1e-9), lengths[higher]), higher
 
 
-def _p_values(
-    dataset: Dataset,
-    correlation: PartialCorrelation,
-    form: Form,
-    observed: _Observed,
-    shuffled: np.ndarray,
-) -> np.ndarray:
+def _p_values(source: _Source, form: Form, observed: _Observed, shuffled: np.ndarray) -> np.ndarray:
     """A null is drawn from an even sample of the rows that share it."""
-    p = np.ones(len(observed.features))
+    correlation, p = source.correlation, np.ones(len(observed.features))
     pools = np.searchsorted(_KURTOSIS_BOUNDS, observed.kurtosis)
     pools[observed.statistics == 0] = -1
     most = max(min(_NULL_DRAWS // shuffled.shape[1], _NULL_CELLS // shuffled.shape[2]), 1)
@@ -127,12 +151,11 @@ def _p_values(
         rising = members[np.argsort(observed.kurtosis[members], kind="stable")]
         sampled = np.unique(observed.features[rising[:: -(-len(rising) // most)]])
         counts = histogram(np.zeros(0, np.float32))
-        for own_form, _, rows in _rows(dataset, correlation, sampled, form == Form.VALUE):
-            if own_form == form:
-                alike = np.searchsorted(_KURTOSIS_BOUNDS, rows.kurtosis) == pool
-                rows = Rows(*(field[alike & (rows.weight > 0)] for field in rows))
-                for start in range(0, shuffled.shape[1], 1_000):
-                    some = shuffled[:, start : start + 1_000]
-                    counts += histogram(correlation.statistics(rows, some))
+        for _, _, rows in source.rows(sampled, form):
+            alike = np.searchsorted(_KURTOSIS_BOUNDS, rows.kurtosis) == pool
+            rows = Rows(*(field[alike & (rows.weight > 0)] for field in rows))
+            for start in range(0, shuffled.shape[1], 1_000):
+                some = shuffled[:, start : start + 1_000]
+                counts += histogram(correlation.statistics(rows, some))
         p[members] = pooled_p_values(observed.statistics[members], counts, correlation.degrees)
     return p

@@ -24,6 +24,8 @@ class Form(IntEnum):
     LEVEL = 3
     #: The values themselves, where samples are too few for ranks to tell much.
     VALUE = 4
+    #: The product of a feature's ranks and its partner's.
+    PAIR = 5
 
 
 class SampleScores(NamedTuple):

@@ -64,6 +64,10 @@ class Cases:
     def terms(self, covariates: list[Covariate]) -> np.ndarray:
         return self.means(model_columns(covariates, len(self.of_sample), self.n_subjects))
 
+    def varies_within_subjects(self, covariate: Covariate) -> bool:
+        terms = centred_within(self.terms([covariate]), self.subject)
+        return bool(np.abs(terms).max(initial=0) > 1e-9)
+
     def link(self, covariate: Covariate) -> Link:
         basis, labels = centred_basis(self.terms([covariate])), centred_basis(self.labels)
         if not len(basis) or not len(labels):
@@ -105,6 +109,8 @@ class Shuffler:
         self.covariates = usable(dataset.design.adjusted_for, cases.n_subjects)
         self.links = sorted(map(cases.link, self.covariates), key=lambda link: link.p_value)
         related = [link.covariate for link in self.links if link.p_value <= _RELATED]
+        #: False where labels move within subjects, past a related covariate that moves with them.
+        self.keeps_covariates = not any(map(cases.varies_within_subjects, related))
         strata = np.where(cases.paired, -1 - cases.subject, self._strata(related, size))
         self.strata = np.unique(strata, return_inverse=True)[1]
         #: The cases stratum by stratum, and where each stratum starts and ends among them.

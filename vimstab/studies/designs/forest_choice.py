@@ -1,5 +1,6 @@
 """The measure and the forest that suit a dataset. They follow from its shape, never from a seed."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,16 +16,25 @@ _LIKE_VALUES = 3
 _UNEQUAL = 4
 #: With so many samples, and more features than that, deep nodes hold little but noise.
 _TALL = 500
+_FEW_CANDIDATES = 33
 
 
 def default_measure(dataset: Dataset, among: Sequence[Measure] = tuple(MEASURES)) -> Measure:
     """MDG is the steadiest, and is chosen wherever its biases cannot act."""
-    by_accuracy: list[Measure] = ["mda", "mda_balanced"]
-    if has_unequal_classes(dataset):
-        by_accuracy.reverse()
+    by_accuracy: list[Measure] = [accuracy_measure(dataset), "mda", "mda_balanced"]
     fair = is_tall_and_wide(dataset) or _features_are_alike(dataset)
-    wanted = ["mdg", *by_accuracy] if fair else [*by_accuracy, "air", "mdg"]
+    wanted: list[Measure] = ["mdg", *by_accuracy] if fair else [*by_accuracy, "air", "mdg"]
     return next(measure for measure in (*wanted, *among) if measure in among)
+
+
+def accuracy_measure(dataset: Dataset) -> Measure:
+    return "mda_balanced" if has_unequal_classes(dataset) else "mda"
+
+
+def default_mtry(dataset: Dataset) -> int:
+    """Regression's third of the features is dear on wide data, and finds only the strongest."""
+    p = dataset.n_features
+    return min(dataset.outcome.default_mtry(p), max(math.isqrt(p - 1) + 1, _FEW_CANDIDATES))
 
 
 def default_nodesize(dataset: Dataset) -> int:

@@ -10,6 +10,10 @@ from vimstab.agreement.ranks import mid_ranks, rank_spread, top_frequencies
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Measure
 from vimstab.studies.plan import Readoff
+from vimstab.wording import short_name
+
+#: A feature is steady if it is on the shortlist in this share of the forests.
+STEADY = 0.8
 
 #: Further columns of the table, each in the order of the features.
 Columns = Mapping[str, np.ndarray | pl.Series]
@@ -58,11 +62,23 @@ def measure_features(
 ) -> pl.DataFrame:
     """One measure's rows, from its scores in each forest."""
     columns = {
+        "display_name": display_names(dataset),
         **rank_columns(matrix, select_k, score),
         **block_frequencies(dataset, matrix, select_k),
         **(extra or {}),
     }
     return best_first(dataset.features, measure, columns)
+
+
+def display_names(dataset: Dataset) -> pl.Series:
+    """Each feature's annotation or else its name, with a lineage cut to its last named rank."""
+    names = pl.Series(dataset.features, dtype=pl.String)
+    if given := dataset.display_names:
+        names = names.scatter(list(given), list(given.values()))
+    lineages = names.str.contains(r"[;|]|\.p__").arg_true()
+    if lineages.is_empty():
+        return names
+    return names.scatter(lineages, [short_name(name) for name in names.gather(lineages)])
 
 
 def join_measures(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

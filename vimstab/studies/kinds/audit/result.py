@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from vimstab.agreement.significance.bias_causes import Cause
+from vimstab.agreement.significance.combining import LEVEL
 from vimstab.datasets.design import Normalisation, Role
 from vimstab.forest import Measure
-from vimstab.studies.designs.shuffles import LEVEL, Significance
+from vimstab.studies.findings.flags import Significance
 from vimstab.studies.kinds.replication.result import Replication
 from vimstab.studies.result import Interval, Record, Result
 
@@ -29,6 +30,15 @@ class Prediction(Record):
     r_squared_ci: Interval | None = None
     concordance: float | None = None
     concordance_ci: Interval | None = None
+
+    @property
+    def headline(self) -> tuple[float | None, Interval | None, float]:
+        """The figure by which prediction is judged, its interval, and its value by chance."""
+        return {
+            "accuracy": (self.auc, self.auc_ci, 0.5),
+            "r_squared": (self.r_squared, self.r_squared_ci, 0.0),
+            "concordance": (self.concordance, self.concordance_ci, 0.5),
+        }[self.metric]
 
     @property
     def beats_shuffles(self) -> bool:

@@ -1,53 +1,55 @@
+"""What an audit is asked, and its rounds: more trees only where the answer is still open."""
+
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Literal, Self, cast
+from typing import Any, Literal, NamedTuple, Self, cast
 
+import numpy as np
 from pydantic import Field
 
-from vimstab.agreement.pairing import all_pairs
+from vimstab.datasets.adjustment import adjusted
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
-from vimstab.forest import Measure, prepare, tree_seconds
-from vimstab.studies.designs.shuffles import (
-    Shuffles,
-    against_shuffles,
-    flag_columns,
-    plan_shuffles,
-    shortlist_size,
-    significance,
+from vimstab.forest import MEASURES, ForestParams, Measure, prepare
+from vimstab.studies.designs import forest_choice
+from vimstab.studies.designs.shuffles import BATCH, LabelShuffles, Shuffles, shortlist_size
+from vimstab.studies.designs.subsamples import check_subsamples, plan_subsamples
+from vimstab.studies.findings.testing import (
+    FIRST,
+    LATER,
+    METHOD,
+    Tests,
+    update_tests,
 )
-from vimstab.studies.designs.subsamples import add_subsample_rows, check_subsamples, plan_subsamples
-from vimstab.studies.kinds.audit.result import AuditResult, Prediction, Verdict
-from vimstab.studies.kinds.audit.sentences import sentences
-from vimstab.studies.kinds.audit.trust import trust, trust_level
-from vimstab.studies.kinds.audit.verdict import (
-    Evidence,
-    find,
-    judge_prediction,
-    rules,
-)
-from vimstab.studies.plan import Grown, Readoff, RoundState
-from vimstab.studies.result import StabilityRow, Summary
+from vimstab.studies.kinds.audit import sizes, trust
+from vimstab.studies.kinds.audit.result import AuditResult
+from vimstab.studies.kinds.audit.summary import Contests, summarise
+from vimstab.studies.kinds.replication.parts import plan_parts
+from vimstab.studies.plan import Grown, Round, RoundState, carry, in_batches
+from vimstab.studies.result import Summary
 from vimstab.studies.spec import (
     MAX_REPEATS,
     ForestSpec,
     Groups,
+    Normalise,
     Ntree,
     StudySpec,
+    pair_count,
 )
-from vimstab.studies.summaries.building import build_summary, out_of_bag
-from vimstab.studies.summaries.feature_table import measure_features, score_matrix
-from vimstab.studies.summaries.forecasts import PAPER_SIZES, forecast_study, round_up
-from vimstab.studies.summaries.stability_table import Compared, StabilityTable
+from vimstab.studies.summaries.feature_table import score_matrix
+from vimstab.studies.summaries.forecasts import smaller_sizes
 
-#: What a default audit may spend on trees, in seconds of one core as `tree_seconds` counts them.
-_BUDGET = 15
-#: A steady top list takes more trees than a test does.
-_TREES_PER_TESTED_TREE = 4
-#: The forests of a default audit, counted in units of the shuffled ones.
-_DEFAULT_FORESTS = 100 + _TREES_PER_TESTED_TREE * (10 + 1 + 25)
+#: A list has settled when another seed is expected to change no more than this share of it.
+_SETTLED_SIGNIFICANT, _SETTLED_TRUSTED = 0.05, 0.02
+
+
+class Progress(NamedTuple):
+    """An audit's state. Each pair is a count before this round, and after it."""
+
+    shuffles: tuple[int, int]
+    contests: tuple[int, int]
+    contenders: list[int]
 
 
 class AuditForest(ForestSpec):
@@ -60,12 +62,19 @@ class Audit(StudySpec):
     """Which features can be trusted, and what would mend the rest. Nothing needs tuning."""
 
     result_type = AuditResult
+    checks_design = True
 
     kind: Literal["audit"] = "audit"
     forest: AuditForest = AuditForest()
-    shuffles: Shuffles = 100
+    normalise: Normalise = "auto"
+    shuffles: Shuffles = sizes.FIRST_SHUFFLES
+    max_shuffles: Shuffles | None = Field(
+        None,
+        description="Shuffles are added up to this while findings are open. By default it suits "
+        "the data or, if `shuffles` is given, equals that.",
+    )
     shuffle_ntree: Ntree | None = Field(
-        None, description="Trees behind each tested score; by default a quarter of forest.ntree."
+        None, description="Trees in each shuffled forest; by default a quarter of forest.ntree."
     )
     subsamples: int = Field(25, ge=2, le=MAX_REPEATS)
     fraction: float | None = Field(
@@ -74,25 +83,39 @@ class Audit(StudySpec):
     target: float = Field(0.9, gt=0, lt=1, description="The Kuncheva index that counts as stable.")
 
     def resolve(self, dataset: Dataset) -> Self:
-        spec = super().resolve(dataset)
-        ntree = self.forest.ntree or max(self._suitable_ntree(dataset), self.shuffle_ntree or 0)
-        shuffle_ntree = self.shuffle_ntree or math.ceil(ntree / _TREES_PER_TESTED_TREE)
+        spec = StudySpec.resolve(self._suited_to(dataset), dataset)
+        params = spec.params(dataset)
+        ntree = self.forest.ntree or max(
+            sizes.suitable_ntree(dataset, params), self.shuffle_ntree or 0
+        )
+        shuffle_ntree = self.shuffle_ntree or math.ceil(ntree / sizes.TREES_PER_TESTED_TREE)
         if shuffle_ntree > ntree:
             raise InputError(f"shuffle_ntree cannot be above forest.ntree, which is {ntree:,}.")
+        most = self.max_shuffles
+        if most is None and "shuffles" not in self.model_fields_set:
+            most = sizes.affordable_shuffles(dataset, params, shuffle_ntree)
+        if most is not None and most < self.shuffles:
+            raise InputError(f"max_shuffles cannot be below shuffles, which is {self.shuffles}.")
         return spec.model_copy(
             update={
                 "forest": spec.forest.model_copy(update={"ntree": ntree}),
                 "shuffle_ntree": shuffle_ntree,
-                "fraction": self._workable_fraction(dataset),
+                "max_shuffles": most or self.shuffles,
+                "fraction": spec._workable_fraction(dataset),
             }
         )
 
-    def _suitable_ntree(self, dataset: Dataset) -> int:
-        """Enough to try each feature often, within the budget while each is still tried at all."""
-        width = math.sqrt(dataset.n_features)
-        affordable = _BUDGET / (_DEFAULT_FORESTS * tree_seconds(dataset, self.params(dataset)))
-        tested = max(min(max(20 * width, 500), affordable), width, 20)
-        return _TREES_PER_TESTED_TREE * round_up(tested)
+    def _suited_to(self, dataset: Dataset) -> Self:
+        forest: dict[str, Any] = {
+            "nodesize": self.forest.nodesize or forest_choice.default_nodesize(dataset)
+        }
+        if "mtry" not in self.forest.model_fields_set:
+            forest["mtry"] = forest_choice.default_mtry(dataset)
+        measures = self.measures
+        if "measures" not in self.model_fields_set:
+            measures = list(dict.fromkeys([*measures, forest_choice.accuracy_measure(dataset)]))
+        update = {"forest": self.forest.model_copy(update=forest), "measures": measures}
+        return self.model_copy(update=update)
 
     def _workable_fraction(self, dataset: Dataset) -> float:
         if self.fraction is None:
@@ -107,104 +130,102 @@ class Audit(StudySpec):
     def _ntree(self) -> int:
         return cast(int, self.forest.ntree)
 
-    @property
-    def _shuffle_ntree(self) -> int:
-        return cast(int, self.shuffle_ntree)
-
-    @property
-    def _sizes(self) -> tuple[int, ...]:
-        """Where the runs are read off, so that a need for fewer trees is measured too."""
-        smaller = (size for size in PAPER_SIZES if size < self._ntree)
-        return tuple(sorted({*smaller, self._shuffle_ntree, self._ntree}))
-
     def methods(self) -> str:
         return (
-            f"We grew {self.runs} forests of {self._ntree:,} trees on all samples, and one on each "
-            f"of {self.subsamples} stratified subsamples of {self.fraction:.0%}. Each feature's "
-            f"score from {self._shuffle_ntree:,} trees was tested against as many trees on each "
-            f"of {self.shuffles} shuffles of the labels, with Benjamini-Hochberg q-values from a "
-            "null pooled over features whose shuffled scores are alike."
+            f"We grew {self.runs} forests of {self._ntree:,} trees on all samples, one on each of "
+            f"{self.subsamples} stratified subsamples of {self.fraction:.0%}, and forests of "
+            f"{self.shuffle_ntree:,} trees on at least {self.shuffles} shuffles of the labels. "
+            f"{METHOD} How often each leading feature stayed on the shortlist was measured on "
+            "further subsamples, by forests on those features alone."
+        )
+
+    def _progress(self, state: RoundState | None) -> Progress:
+        first = min(self.shuffles, BATCH)
+        return Progress(**state) if state else Progress((0, first), (0, 0), [])
+
+    def _contests(self, dataset: Dataset) -> tuple[ForestParams, int, int]:
+        """The contenders' forests: their parameters, their size, and the most of them."""
+        measure = forest_choice.default_measure(dataset, self.measures)
+        count = trust.n_contenders(dataset.n_features, shortlist_size(self, dataset))
+        params = trust.contest_params(dataset, self.params(dataset), measure, count)
+        ntree = min(sizes.CONTEST_TREES[MEASURES[measure].unit], self._ntree)
+        return (
+            params,
+            ntree,
+            sizes.affordable_contests(dataset, params, ntree, count, self.subsamples),
         )
 
     def plan(self, dataset: Dataset, state: RoundState | None = None) -> Groups:
-        with_oob, fraction = self.params(dataset, "oob"), cast(float, self.fraction)
-        return {
-            "runs": self.plan_runs(partial(prepare, dataset), with_oob, {}, read_at=self._sizes),
-            "subsamples": plan_subsamples(
-                self, dataset, self.params(dataset), self.subsamples, fraction
-            ),
-            "shuffles": plan_shuffles(self, dataset, with_oob, self.shuffles, self._shuffle_ntree),
+        data, progress, seed = adjusted(dataset), self._progress(state), self.drawn_seed
+        fraction, small = cast(float, self.fraction), cast(int, self.shuffle_ntree)
+        params = self.params(data, forest_choice.accuracy_measure(data), "oob")
+        # Read off on the way, so that a need for fewer trees is measured too.
+        read_at = tuple(sorted({*smaller_sizes(self._ntree, data, params), small, self._ntree}))
+        shuffles = partial(LabelShuffles(data, seed).plan, params, small)
+        measure = forest_choice.default_measure(dataset, self.measures)
+        one_measure = self.model_copy(update={"measures": [measure]}).params(data)
+        groups = {
+            "runs": self.plan_runs(partial(prepare, data), params, {}, read_at=read_at),
+            "subsamples": plan_subsamples(self, data, self.params(data), self.subsamples, fraction),
+            FIRST: shuffles(*self._progress(None).shuffles),
+            **plan_parts(data, one_measure, small, seed, kept=True),
         }
+        if 0 < progress.shuffles[0] < progress.shuffles[1]:
+            groups[LATER] = shuffles(*progress.shuffles)
+        if numbers := range(*progress.contests):
+            narrow, ntree, _ = self._contests(dataset)
+            contenders = np.array(progress.contenders)
+            groups["contests"] = trust.plan_contests(
+                data, contenders, narrow, ntree, fraction, seed, numbers
+            )
+        return groups
 
-    def summarise(self, dataset: Dataset, grown: Grown) -> Summary:
-        runs = {size: grown.at("runs", size) for size in self._sizes}
-        subsamples, shuffles = grown["subsamples"], grown["shuffles"]
-        oob = out_of_bag(dataset, runs[self._ntree])
-        prediction = judge_prediction(dataset, oob.error, runs[self._shuffle_ntree][0], shuffles)
-        table = StabilityTable(self.top_k, self.select_k)
-        evidence = [
-            self._examine(dataset, measure, table, prediction, runs, subsamples, shuffles)
-            for measure in self.measures
-        ]
-        full_runs = [run.scores for run in runs[self._ntree]]
-        forecast, trees_needed = forecast_study(self, full_runs, table.rows, dataset)
-        shortlist = shortlist_size(self, dataset)
-        found = find(evidence, prediction, trees_needed, self.target)
-        features = [one.features for one in evidence]
-        return build_summary(
-            self,
-            dataset,
-            table,
-            features,
-            grown.all(),
-            oob=oob,
-            forecast=forecast,
-            trees_needed=trees_needed,
-            significance=significance(dataset, shuffles, shortlist, features),
-            verdict=Verdict(
-                **dict(found),
-                sentences=sentences(found, shortlist),
-                rules=rules(shortlist, self.target),
-            ),
+    def largest_plan(self, dataset: Dataset) -> Groups:
+        most = cast(int, self.max_shuffles)
+        count = trust.n_contenders(dataset.n_features, shortlist_size(self, dataset))
+        shuffles, contests = (self._progress(None).shuffles[1], most), self._contests(dataset)[2]
+        groups = self.plan(dataset, Progress(shuffles, (0, contests), [0] * count)._asdict())
+        return in_batches(in_batches(groups, LATER, BATCH), "contests", sizes.CONTEST_BATCH)
+
+    def pairs(self, groups: Groups) -> int:
+        named = (groups[name] for name in ("runs", "subsamples", FIRST))
+        return sum(pair_count(group.count) * len(group.read_at) for group in named)
+
+    def end_round(self, dataset: Dataset, grown: Grown) -> Round | Summary:
+        progress, runs = self._progress(grown.round.state), grown.at("runs", self._ntree)
+        shuffled, contested = progress.shuffles[1], progress.contests[1]
+        measure: Measure = forest_choice.default_measure(dataset, self.measures)
+        tests = update_tests(self, dataset, grown, runs, shuffled)
+        places = grown.round.recall(trust.Places)
+        if places is None or not contested:
+            score = score_matrix([*runs, *grown["subsamples"]], measure).mean(axis=0)
+            places = trust.choose_contenders(tests, score, self.select_k)
+        if "contests" in grown.readoffs:
+            tops = [tests.shortlist, *self.select_k]
+            places = trust.add_contests(places, grown["contests"], measure, tops)
+        contests = Contests(places, contested)
+        following = Progress(
+            (shuffled, self._shuffles_wanted(tests)),
+            (contested, self._contests_wanted(tests, contests)),
+            places.contenders.tolist(),
         )
+        if following.shuffles[1] > shuffled or following.contests[1] > contested:
+            return Round(following._asdict(), tests.carried() | carry(places))
+        return summarise(self, self.target, measure, grown, tests, contests)
 
-    def _examine(
-        self,
-        dataset: Dataset,
-        measure: Measure,
-        table: StabilityTable,
-        prediction: Prediction,
-        runs: dict[int, list[Readoff]],
-        subsamples: Sequence[Readoff],
-        shuffles: Sequence[Readoff],
-    ) -> Evidence:
-        """Add one measure's stability rows to `table`, and flag its features."""
-        for size, readoffs in runs.items():
-            real = score_matrix(readoffs, measure)
-            ranked = table.rank(measure, real)
-            intrinsic = table.add("intrinsic", {"ntree": size}, ranked, all_pairs(self.runs))
-        resampled, shuffled = score_matrix(subsamples, measure), score_matrix(shuffles, measure)
-        ranked = table.rank(measure, resampled)
-        _, data = add_subsample_rows(table, ranked, self.subsamples, {"ntree": self._ntree})
-        ranked = table.rank(measure, shuffled)
-        null = table.add("null", {"ntree": self._shuffle_ntree}, ranked, all_pairs(self.shuffles))
+    def _shuffles_wanted(self, tests: Tests) -> int:
+        count = tests.n_shuffles
+        is_open = tests.q_values.n_open > _SETTLED_SIGNIFICANT * tests.significant.sum()
+        wanted = min(2 * count, cast(int, self.max_shuffles)) if is_open else count
+        return min(max(wanted, self.shuffles), count + BATCH)
 
-        shortlist = shortlist_size(self, dataset)
-        observed = runs[self._shuffle_ntree][0].scores.measure(measure)
-        tested = against_shuffles(observed, shuffled, resampled[1:], shortlist)
-        level = trust_level(prediction, self.shuffles)
-        trusted, blocks = trust(dataset, tested, resampled[1:], shortlist, level)
-        flags = {"trusted": trusted, **tested.flags(confirmed=trusted)}
-        features = measure_features(
-            dataset,
-            measure,
-            resampled[1:],
-            self.select_k,
-            score=real.mean(axis=0),
-            extra={**tested.columns, **flag_columns(dataset, flags)},
-        )
-        return Evidence(measure, features, blocks, *map(_kuncheva, (intrinsic, data, null)))
-
-
-def _kuncheva(compared: Compared) -> StabilityRow:
-    return next(row for row in compared.rows if row.index == "kuncheva")
+    def _contests_wanted(self, tests: Tests, contests: Contests) -> int:
+        count, most = contests.subsamples, self._contests(tests.dataset)[2]
+        if not trust.candidates(tests)[contests.places.contenders].any():
+            return count
+        if not count:
+            return min(sizes.FIRST_CONTESTS * self.subsamples, sizes.CONTEST_BATCH, most)
+        found = contests.held(tests)
+        if found.n_open <= _SETTLED_TRUSTED * max(found.trusted.sum(), 1):
+            return count
+        return min(2 * count, count + sizes.CONTEST_BATCH, most)

@@ -1,88 +1,33 @@
-"""An audit's answers, and the rules by which it reaches them."""
+"""An audit's findings, read from its features table so that the two cannot differ."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from vimstab.agreement.significance.p_values import p_values
-from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Measure
-from vimstab.studies.designs.shuffles import LEVEL, STEADY, flagged
-from vimstab.studies.kinds.audit.result import Findings, Prediction, Rule, Spurious
-from vimstab.studies.plan import Readoff
+from vimstab.studies.findings.flags import Finding, flagged
+from vimstab.studies.kinds.audit.result import (
+    Confounded,
+    DesignFindings,
+    Findings,
+    Prediction,
+    Spurious,
+)
+from vimstab.studies.kinds.replication.result import Replication
 from vimstab.studies.result import StabilityRow, TreesNeeded
 
-#: The q-value that trust needs where the forest as a whole is not clearly better than luck.
-STRICT_LEVEL = 0.01
 #: A measure is biased if rankings from unrelated shuffles agree better than this.
-_NULL_AGREEMENT = 0.1
+NULL_AGREEMENT = 0.1
 
 
-class Evidence(NamedTuple):
-    """What an audit has learnt of one measure."""
+class Agreement(NamedTuple):
+    """One measure's Kuncheva index between runs, between subsamples and between shuffles."""
 
-    measure: Measure
-    #: Its rows of the features table.
-    features: pl.DataFrame
-    trusted_blocks: list[list[str]]
-    #: Kuncheva's index between runs, between subsamples and between shuffles.
     intrinsic: StabilityRow
     data: StabilityRow
     null: StabilityRow
-
-    def flagged(self, flag: str) -> pl.DataFrame:
-        return flagged(self.features, flag)
-
-    @property
-    def biased(self) -> bool:
-        return (self.null.mean or 0) > _NULL_AGREEMENT or len(
-            self.flagged("stable_but_spurious")
-        ) > 0
-
-
-def rules(shortlist: int, target: float) -> list[Rule]:
-    steady = f"in the top {shortlist} in at least {STEADY:.0%} of the subsamples"
-    texts = {
-        "predicts": "Out-of-bag accuracy is above the share of the commonest class (in regression, "
-        f"R² is above 0), and the error is lower than with shuffled labels, at p ≤ {LEVEL}.",
-        "trusted": f"q ≤ {LEVEL} against shuffled labels, and {steady}. Unless the forest's error "
-        f"is below every shuffle's, or has p ≤ {STRICT_LEVEL}, q must be at most {STRICT_LEVEL}.",
-        "trusted_blocks": "Features correlated at ±0.8 or more with the best of them, of which "
-        f"none is trusted alone, one has a low enough q, and one or another is {steady}.",
-        "leads": "Not trusted by the measure that suits, but passing the same tests by another.",
-        "stable_but_spurious": f"The feature is {steady}, is not significant and has p > {LEVEL} "
-        f"against its own shuffles, and is in the top {shortlist} in at least half of the shuffles "
-        "and more often than chance. The verdict leaves out any that is significant under the "
-        "measure that suits.",
-        "unconfirmed": f"The feature is {steady}, and neither trusted nor spurious.",
-        "measure": "A measure is biased if it has a spurious feature, or if its rankings of "
-        f"shuffled labels agree at a Kuncheva index above {_NULL_AGREEMENT}. Of the others, the "
-        "steadiest between subsamples suits; if all are biased, the least so. Scaled MDA, which "
-        "grows with the number of trees, is chosen only if it is the only measure.",
-        "trees_needed": f"The size at which Kuncheva's index between runs reaches {target:g}, "
-        "measured up to the audit's own forests and forecast beyond.",
-        "more_trees_would_help": f"Kuncheva's index between the audit's runs is under {target:g}.",
-        "more_samples_would_help": f"Kuncheva's index between subsamples stays under {target:g} "
-        "once the forests' own noise is taken out.",
-    }
-    return [Rule(name=name, rule=text) for name, text in texts.items()]
-
-
-def judge_prediction(
-    dataset: Dataset, error: float | None, tested: Readoff, shuffles: Sequence[Readoff]
-) -> Prediction:
-    """`error` is the best estimate; `tested` has as many trees as each of the `shuffles`."""
-    errors = np.array([readoff.scores.oob_error for readoff in (tested, *shuffles)], np.float64)
-    p = None if np.isnan(errors).any() else float(p_values(-errors[0], -errors[1:]))
-    if dataset.classes:
-        commonest = max(dataset.class_counts.values()) / dataset.n_samples
-        accuracy = None if error is None else 1 - error
-        return Prediction(metric="accuracy", value=accuracy, baseline=commonest, p_value=p)
-    explained = None if error is None else 1 - error / dataset.y.var()
-    return Prediction(metric="r_squared", value=explained, baseline=0, p_value=p)
 
 
 def without_forest_noise(data: float, intrinsic: float) -> float:
@@ -95,53 +40,65 @@ def without_forest_noise(data: float, intrinsic: float) -> float:
     return 1 - 2 / math.pi * math.acos(min(both / forest, 1))
 
 
-def suitable(evidence: Sequence[Evidence]) -> Evidence:
-    choices = [one for one in evidence if one.measure != "mda_scaled"] or list(evidence)
-    fair = [one for one in choices if not one.biased]
-    if fair:
-        return max(fair, key=lambda one: one.data.mean or 0)
-    return min(choices, key=lambda one: one.null.mean or 0)
-
-
 def find(
-    evidence: Sequence[Evidence],
-    prediction: Prediction,
+    tables: Sequence[pl.DataFrame],
+    agreement: Mapping[Measure, Agreement],
     needs: Sequence[TreesNeeded],
     target: float,
+    replication: Replication | None,
+    *,
+    prediction: Prediction,
+    design: DesignFindings,
+    blocks: list[list[str]],
+    leads: list[str],
 ) -> Findings:
-    chosen = suitable(evidence)
-    needed = {(need.measure, need.index): need.ntree for need in needs}
+    """`tables` and `agreement` have an entry for each measure, the chosen one first."""
+    measure, chosen = next(iter(agreement.items()))
     intrinsic, data = chosen.intrinsic.mean, chosen.data.mean
     limit = None if intrinsic is None or data is None else without_forest_noise(data, intrinsic)
-    significant = set(chosen.flagged("significant")["feature"])
-    trusted = chosen.flagged("trusted")["feature"].to_list()
-    by_any = dict.fromkeys(name for one in evidence for name in one.flagged("trusted")["feature"])
-    predicts = None
-    if prediction.value is not None:
-        # An accuracy that equals the baseline must not pass by rounding.
-        predicts = prediction.value > prediction.baseline + 1e-9 and prediction.beats_shuffles
+    spurious = [
+        Spurious(**row)
+        for table in tables
+        for row in flagged(table, "stable_but_spurious")[list(Spurious.model_fields)].to_dicts()
+    ]
+
+    def named(finding: Finding) -> list[str]:
+        return flagged(tables[0], finding)["feature"].to_list()
+
+    significant, (_, ci, chance) = named("significant"), prediction.headline
     return Findings(
-        predicts=predicts,
+        predicts=ci and ci[0] > chance and prediction.beats_shuffles,
         prediction=prediction,
-        measure=chosen.measure,
-        biased_measures=[one.measure for one in evidence if one.biased],
-        trusted=trusted,
-        trusted_blocks=chosen.trusted_blocks,
-        leads=[name for name in by_any if name not in trusted],
-        n_significant=len(significant),
-        unconfirmed=chosen.flagged("unconfirmed")["feature"].to_list(),
-        spurious=[
-            Spurious(**row)
-            for one in evidence
-            for row in one.flagged("stable_but_spurious")[list(Spurious.model_fields)].to_dicts()
-            if row["feature"] not in significant
+        measure=measure,
+        biased_measures=[
+            name
+            for name, own in agreement.items()
+            if (own.null.mean or 0) > NULL_AGREEMENT or any(one.measure == name for one in spurious)
         ],
+        significant=significant,
+        trusted=named("trusted"),
+        borderline=named("borderline"),
+        confounded=[
+            Confounded(feature=feature, covariate=covariate)
+            for feature, covariate in flagged(tables[0], "confounded")[
+                "feature", "confounded_by"
+            ].rows()
+        ],
+        design=design,
+        trusted_blocks=blocks,
+        leads=leads,
+        n_significant=len(significant),
+        unconfirmed=named("unconfirmed"),
+        spurious=spurious,
         ntree=chosen.intrinsic.setting["ntree"],
         target=target,
-        trees_needed=needed.get((chosen.measure, "kuncheva")),
+        trees_needed=next(
+            (need.ntree for need in needs if (need.measure, need.index) == (measure, "kuncheva")),
+            None,
+        ),
         intrinsic_stability=intrinsic,
         data_stability=data,
         data_stability_without_forest_noise=limit,
         more_trees_would_help=None if intrinsic is None else intrinsic < target,
-        more_samples_would_help=None if limit is None else limit < target,
+        more_samples_would_help=replication is None or replication.overlap < replication.target,
     )

@@ -1,0 +1,1 @@
+"""What is found of each feature: its tests, direction and flags. Two kinds share this."""

@@ -1,0 +1,81 @@
+"""What the audit did about the study's design, and what it could not do."""
+
+from vimstab.agreement.significance.combining import LEVEL
+from vimstab.datasets.adjustment.counts import DEPTH
+from vimstab.datasets.adjustment.covariates import usable
+from vimstab.datasets.adjustment.replicates import LIKENESS
+from vimstab.studies.findings.testing import Tests
+from vimstab.studies.kinds.audit.result import CovariateLink, DesignFindings
+from vimstab.wording import joined
+
+_SCALED_BY = {"total": "each sample's total", "median_ratio": "median ratios"}
+
+
+def design_findings(tests: Tests) -> DesignFindings:
+    design, shuffler = tests.dataset.design, tests.shuffles.shuffler
+    links = [
+        shuffler.cases.link(one) for one in usable(design.covariates, shuffler.cases.n_subjects)
+    ]
+    inseparable = [link for link in shuffler.links if link.inseparable]
+    if tests.ranks.inseparable and not inseparable:
+        # No one covariate leaves too little of the label, but together they do.
+        inseparable = [link for link in shuffler.links if link.p_value <= LEVEL] or shuffler.links
+    others = [link for link in links if link.covariate.role == "other"]
+    grouped = design.subjects is not None
+    return DesignFindings(
+        recorded=design.recorded,
+        adjusted_for=[one.name for one in shuffler.covariates],
+        inseparable_from=[link.covariate.name for link in inseparable],
+        follows_label=[
+            link.covariate.name for link in others if link.p_value * len(others) <= LEVEL
+        ],
+        grouped_by=(design.grouped_by or "groups") if grouped else None,
+        normalised=None if design.normalised == "none" else design.normalised,
+        label_copies=list(design.label_copies),
+        covariates=[
+            CovariateLink(
+                name=link.covariate.name,
+                role=link.covariate.role,
+                association=round(link.association, 3),
+                p_value=float(f"{link.p_value:.3g}"),
+            )
+            for link in links
+        ],
+    )
+
+
+def design_sentences(design: DesignFindings) -> list[str]:
+    done = []
+    if design.normalised:
+        done.append(f"scaled the counts by {_SCALED_BY[design.normalised]}")
+    if design.adjusted_for:
+        done.append(f"adjusted for {joined(design.adjusted_for)}")
+    if design.grouped_by == LIKENESS:
+        done.append("kept together samples so alike that they are probably replicates")
+    elif design.grouped_by:
+        done.append(f"kept together the samples that share their {design.grouped_by}")
+    if design.label_copies:
+        verb = "repeats" if len(design.label_copies) == 1 else "repeat"
+        done.append(f"left out {joined(design.label_copies)}, which only {verb} the label")
+    said = [f"The audit {joined(done)}."] if done else []
+    if design.inseparable_from:
+        said.append(
+            f"The label cannot be told apart from {joined(design.inseparable_from)}: too few "
+            "samples are alike in that and differ in their label."
+        )
+    if design.follows_label:
+        said.append(
+            f"The label also goes with {joined(design.follows_label)}. That may be a consequence "
+            "of the label, so it was not adjusted for; if it is a cause, name it in `covariates`."
+        )
+    if not design.recorded:
+        said.append(
+            "The design was not checked, since this dataset was stored without its covariates. "
+            "Upload it again to check for batch, age and the like."
+        )
+    elif not set(design.adjusted_for) - {DEPTH}:
+        said.append(
+            "The audit could not check for batch, age or the like, since no such column was given. "
+            "Any of them could explain a finding."
+        )
+    return said
