@@ -1,6 +1,7 @@
 """Follow-up times and their statuses, read by the same rules from files and from arrays."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,7 +61,9 @@ def survival_labels(
 def _plain(status: str) -> str:
     if NUMBER.fullmatch(status):
         return number_text(float(status))
-    return " ".join(re.findall(r"\w+", status.lower().replace("_", " ")))
+    return " ".join(
+        re.findall(r"\w+", unicodedata.normalize("NFKC", status).lower().replace("_", " "))
+    )
 
 
 def _as_listed(distinct: list[str], event_values: Sequence[str]) -> set[str]:

@@ -7,7 +7,13 @@ from itertools import compress
 import numpy as np
 
 from vimstab.datasets.reading import conventions
-from vimstab.datasets.reading.columns.cell_text import NUMBER, Markers, folded, number_text
+from vimstab.datasets.reading.columns.cell_text import (
+    NUMBER,
+    Markers,
+    folded,
+    however_typed,
+    number_text,
+)
 from vimstab.datasets.reading.columns.roles import Roles
 from vimstab.datasets.reading.names import as_words, fits, fitting, no_such_name
 from vimstab.datasets.reading.options import ReadOptions
@@ -72,9 +78,8 @@ class Selection:
             )
             self.warnings.append(Notice("control_samples", message))
         free, variables = roles.free(), fitting(f"{conventions.SAMPLE_TYPES}|type", roles.words)
-        constant = [
-            at for at in variables[:_MOST_TYPES] if free[at] and len(set(table.texts(at))) == 1
-        ]
+        kinds = {at: set(map(however_typed, table.texts(at))) for at in variables[:_MOST_TYPES]}
+        constant = [at for at in kinds if free[at] and len(kinds[at]) == 1]
         roles.leave_out(constant, "it only tells samples from controls")
 
     def drop_unlabelled(self, label: str, event: str | None) -> int:

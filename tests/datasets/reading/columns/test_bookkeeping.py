@@ -107,3 +107,11 @@ def test_annotations_that_name_no_feature_are_refused(read):
 def test_a_lineage_is_shown_as_its_last_named_rank(read):
     lineage = "k__Bacteria; p__Firmicutes; c__"
     assert shown(read(rows(**{lineage: FEATURES["mass"]})).dataset) == {lineage: "Firmicutes"}
+
+
+def test_a_leading_column_of_flags_does_not_name_the_features(read):
+    table = [*MATRIX, ["P9", *FEATURES["count"]]]
+    flags = ["Reverse", "", "", "", "", "+"]
+    assert_is_the_table(
+        read([[flag, *row[1:], row[0]] for row, flag in zip(table, flags, strict=True)], SHEET)
+    )

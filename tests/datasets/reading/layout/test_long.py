@@ -94,3 +94,12 @@ def test_the_pivoted_table_is_limited(read):
     body = [[f"s{n // 2}", "ab"[n // 2 % 2], f"m{(n + 1) // 2}", n] for n in range(200)]
     with pytest.raises(TooLargeError, match="cells"):
         read([["id", "class", "analyte", "value"], *body], limits=ReadLimits(max_cells=2000))
+
+
+def test_a_samples_label_may_be_typed_unevenly_but_must_not_differ(read):
+    table = long()
+    table[1][1], table[1 + 2 * N][1] = "", "Case."
+    assert_is_the_table(read([table[0], ["", "", "", "", "log2", ""], *table[1:]]))
+    table[1][1] = "control"
+    with pytest.raises(InputError, match="'class' differs between the rows of one sample"):
+        read(table)

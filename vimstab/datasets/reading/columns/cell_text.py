@@ -44,6 +44,11 @@ def folded(text: str) -> str:
     return "".join(text.casefold().split())
 
 
+def however_typed(text: str) -> str:
+    """For telling whether two cells say the same."""
+    return folded(text).removesuffix(".")
+
+
 def is_free_text(distinct: Sequence[str], n_filled: int, n_samples: int) -> bool:
     """Remarks: sentences that seldom repeat, or a few phrases in a column that is mostly empty."""
     if not distinct or 2 * len(distinct) < n_filled:

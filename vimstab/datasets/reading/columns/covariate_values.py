@@ -5,7 +5,14 @@ import re
 import numpy as np
 
 from vimstab.datasets.design import Covariate, Role
-from vimstab.datasets.reading.columns.cell_text import DATE, MISSING, Markers, folded, number_text
+from vimstab.datasets.reading.columns.cell_text import (
+    DATE,
+    MISSING,
+    Markers,
+    folded,
+    however_typed,
+    number_text,
+)
 from vimstab.datasets.reading.columns.dates import as_days
 from vimstab.datasets.reading.columns.design_names import meanings_of
 from vimstab.datasets.reading.columns.identifiers import are_day_numbers, named_as_dates
@@ -45,7 +52,7 @@ def read_covariate(
         value_of = dict(zip(distinct, numbers.tolist(), strict=True))
         return Covariate(name, role, np.array([value_of.get(text, np.nan) for text in texts]))
     # Batch "a" may not be batch "A", but "male" is "Male".
-    same = [folded(key) if len(key) > 2 or role == "demographic" else key for key in keys]
+    same = [however_typed(key) if len(key) > 2 or role == "demographic" else key for key in keys]
     levels: dict[str, tuple[int, str]] = {}
     for key, spelling in zip(same, keys, strict=True):
         levels.setdefault(key, (len(levels), spelling))

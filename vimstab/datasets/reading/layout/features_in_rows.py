@@ -13,6 +13,7 @@ from vimstab.datasets.reading.layout.head import (
     counts_from_one,
     distinct_share,
     extent,
+    filled,
     first_filled,
     number_share,
 )
@@ -129,7 +130,7 @@ def _names_column(
         if column > last or headings[column] in sample_names:
             return False
         cells = raw.column(column, rows)
-        return number_share(cells) < 0.5 and distinct_share(cells) > 0.5
+        return number_share(cells) < 0.5 and 2 * len(set(filled(cells))) > len(cells)
 
     if options.feature_names:
         return find_names(options.feature_names, headings, "feature_names")[0]
@@ -142,6 +143,9 @@ def _names_column(
     if headings[first] in sample_names:
         trailing = range(max(last - _JUDGED_COLUMNS, 0), last + 1)
         return next(filter(holds_names, trailing), None)
+    if 2 * len(filled(raw.column(first, rows))) < len(rows):  # a column of flags
+        edges = [*leading, *range(max(last - _JUDGED_COLUMNS, 0), last + 1)[::-1]]
+        return next(filter(holds_names, edges), first)
     is_numbering = not headings[first] and counts_from_one(raw.column(first, rows))
     return first + 1 if is_numbering and holds_names(first + 1) else first
 

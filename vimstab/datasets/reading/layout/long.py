@@ -51,20 +51,28 @@ def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | 
     if found is None:
         return None
     sample, analyte = found
-    long.mark_controls(sample)
+    long.settle(sample, analyte)
     label = matching(options.label, names) if options.label else []
     sample = long.with_occasions(sample, analyte, [*fitting(conventions.OCCASIONS, words), *label])
     varying = [at for at in range(len(names)) if not long.follows(at, sample)]
     measured = [
         at
         for at in varying
-        if not long.follows(at, analyte)
-        and number_share(long.texts(at, slice(None, None, 7))) > 0.5
+        if at in values
+        or (not long.follows(at, analyte) and number_share(long.texts(at, slice(5000))) > 0.5)
     ]
     # Repeated measures in a wide table have more columns of measurements than occasions.
     most = long.n_distinct(analyte) - 1 if analytes else 1
-    if not is_sure and (set(label) & set(varying) or not 0 < len(measured) <= most):
+    if not is_sure and not 0 < len(measured) <= most:
         return None
+    for at in set(label) & set(varying):
+        if not is_sure and not (analytes and values):
+            return None
+        raise InputError(
+            f"The table has a row for each {quoted(names[sample])} and {quoted(names[analyte])}, "
+            f"but {quoted(names[at])} differs between the rows of one sample. {NOT_LONG}",
+            "layout",
+        )
     values = [at for at in values if at in varying] or measured
     if len(values) != 1:
         choices = [names[at] for at in values or varying]

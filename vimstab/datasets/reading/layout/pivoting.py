@@ -7,7 +7,7 @@ import numpy as np
 
 from vimstab.datasets.labels import first_seen_codes
 from vimstab.datasets.reading import conventions
-from vimstab.datasets.reading.columns.cell_text import MISSING
+from vimstab.datasets.reading.columns.cell_text import MISSING, however_typed
 from vimstab.datasets.reading.layout.body import Body
 from vimstab.datasets.reading.layout.head import Head, number_share
 from vimstab.datasets.reading.limits import check_shape
@@ -18,6 +18,7 @@ from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
 from vimstab.errors import InputError
 from vimstab.wording import quoted
 
+_SPELLINGS = 10
 NOT_LONG = "If each row is a sample of its own, set `layout` to samples_in_rows."
 
 
@@ -25,16 +26,27 @@ class LongTable:
     def __init__(self, head: Head, header: int, names: list[str], options: ReadOptions) -> None:
         self._raw, self._names = head.raw, names
         self._body = Body(head.raw, header, False, options)
-        self._rows = self._body.rows
+        self._rows, self._n_columns = self._body.rows, len(names)
         self.codes = cache(lambda column: first_seen_codes(self.texts(column)).astype(np.int64))
         self._is_control = np.zeros(len(self._rows), bool)
 
-    def mark_controls(self, sample: int) -> None:
-        """They are run on every plate under one name, so their rows need not agree."""
-        self._is_control[fitting(conventions.QUALITY_CONTROLS, as_words(self.texts(sample)))] = True
+    def settle(self, sample: int, analyte: int) -> None:
+        """Drops rows that lack either, such as one of units."""
+        named = [
+            id_ not in MISSING and bool(name)
+            for id_, name in zip(self.texts(sample), self.texts(analyte), strict=True)
+        ]
+        if not all(named):
+            unnamed = self._rows[~np.array(named)].tolist()
+            self._body.skipped |= dict.fromkeys(unnamed, "no sample or no analyte")
+            self._rows = self._body.rows
+            self.codes.cache_clear()
+        # Controls are run on every plate under one name, so their rows need not agree.
+        controls = fitting(conventions.QUALITY_CONTROLS, as_words(self.texts(sample)))
+        self._is_control = np.isin(np.arange(len(self._rows)), controls)
 
     def texts(self, column: int, rows: np.ndarray | slice = slice(None)) -> list[str]:
-        if self._names[column] == SAMPLE_NAMES:
+        if column == self._n_columns:
             return self._added[rows].tolist()
         return self._raw.column(column, self._rows[rows])
 
@@ -46,9 +58,26 @@ class LongTable:
         return [at for at in columns if number_share(self.texts(at, slice(1000))) < 0.5]
 
     def follows(self, column: int, key: int) -> bool:
-        """Whether rows that agree in `key` agree in `column`."""
-        keys, codes = (self.codes(at)[~self._is_control] for at in (key, column))
-        return _n_distinct(_paired(keys, codes)) == _n_distinct(keys)
+        """Whether rows that agree in `key` agree in `column`, wherever that is filled in."""
+        codes = self.codes(column)
+        firsts = np.unique(codes, return_index=True)[1]
+        if len(firsts) > 2 * self.n_distinct(key) + _SPELLINGS:
+            return False
+        texts = self.texts(column, firsts)
+        judged = np.array([text not in MISSING for text in texts], bool)[codes] & ~self._is_control
+        keys, said = (
+            self.codes(key)[judged],
+            first_seen_codes(map(however_typed, texts))[codes[judged]],
+        )
+        return _n_distinct(_paired(keys, said)) == _n_distinct(keys)
+
+    def _by_key(self, column: int, keys: np.ndarray) -> list[str]:
+        """For each key, the first of its cells that is filled in."""
+        found = [""] * (keys.max() + 1)
+        for key, text in zip(keys.tolist(), self.texts(column), strict=True):
+            if found[key] in MISSING:
+                found[key] = text
+        return found
 
     def with_occasions(self, sample: int, analyte: int, occasions: list[int]) -> int:
         """If a subject's analytes repeat by visit, a new column that names each visit's sample."""
@@ -95,19 +124,18 @@ class LongTable:
         cells = np.full((len(ids), len(headings)), "", object)
         is_filled = np.array([text not in MISSING for text in texts], bool)
         cells[samples[is_filled], features[is_filled]] = texts[is_filled]
-        for row in np.flatnonzero(
-            (cells[samples, features] != texts) & is_filled & ~self._is_control
-        )[:1]:
+        line_numbers = self._raw.line_numbers[self._rows]
+        was_overwritten = (cells[samples, features] != texts) & is_filled & ~self._is_control
+        for row in np.flatnonzero(was_overwritten)[:1]:
             raise InputError(
                 f"{quoted(ids[samples[row]])} has {quoted(headings[features[row]])} more than "
-                f"once, "
-                f"with different values, as in row {self._raw.line_numbers[self._rows[row]]}. Give "
-                f"each repeat its own identifier, or name another `id_column`. {NOT_LONG}",
+                f"once, with different values, as in row {line_numbers[row]}. Give each repeat "
+                f"its own identifier, or name another `id_column`. {NOT_LONG}",
                 "id_column",
                 names,
             )
-        lines = (GAP.join([id_ or "?", *row]) for id_, row in zip(ids, cells.tolist(), strict=True))
-        numbers = self._raw.line_numbers[self._rows[sample_rows]].tolist()
+        lines = (GAP.join([id_, *row]) for id_, row in zip(ids, cells.tolist(), strict=True))
+        numbers = line_numbers[sample_rows].tolist()
         records = chain(
             [(0, GAP.join([names[sample] or "id", *headings]))], zip(numbers, lines, strict=True)
         )
@@ -119,7 +147,7 @@ class LongTable:
             np.arange(1, len(headings) + 1),
             np.arange(1, len(ids) + 1),
             annotations={
-                name: self.texts(at, sample_rows)
+                name: self._by_key(at, samples)
                 for at, name in enumerate(names)
                 if at == sample or (name and at not in varying)
             },
