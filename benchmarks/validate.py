@@ -7,8 +7,8 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-CHECKS = ("forecast", "converge", "significance", "simulations", "remedies", "sources", "audit")
-CHECKS += ("replication", "panel", "cohorts")
+CHECKS = ("forecast", "converge", "calibration", "simulations", "remedies", "sources", "audit")
+CHECKS += ("seeds", "power", "snps", "design", "replication", "panel", "cohorts")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
