@@ -1,4 +1,4 @@
-"""Threads, memory, start-up and the dearer measures: python -m benchmarks.engine DATA_FOLDER"""
+"""Frames, threads, memory, start-up, dearer measures: python -m benchmarks.engine DATA_FOLDER"""
 
 import argparse
 import subprocess
@@ -8,9 +8,12 @@ import tracemalloc
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+import polars as pl
+
 import vimstab
 from benchmarks.forest import enough_trees
-from benchmarks.tables import Table, tables
+from benchmarks.tables import Table, expression, tables, tall
 from vimstab.datasets.arrays import dataset_from_arrays
 
 SECOND_START = """
@@ -22,13 +25,13 @@ print(time.perf_counter() - started)
 """
 
 
-def best_seconds(table: Table, ntree: int, **options: Any) -> float:
+def best_seconds(table: Table, ntree: int, tries: int = 2, **options: Any) -> float:
     def once() -> float:
         started = time.perf_counter()
         vimstab.importance(*table, ntree, seed=1, **options)
         return time.perf_counter() - started
 
-    return min(once() for _ in range(2))
+    return min(once() for _ in range(tries))
 
 
 def peak_megabytes(table: Table, ntree: int) -> float:
@@ -40,14 +43,33 @@ def peak_megabytes(table: Table, ntree: int) -> float:
     return peak / 1e6
 
 
+def print_frames() -> None:
+    X, response = expression(57, 22_283)
+    y, names = response > 0, [f"probe {at}" for at in range(X.shape[1])]
+    array = best_seconds((X, y), 500, 5)
+    print(f"| 500 trees from an array | 57 × 22,283 | {array * 1e3:.0f} ms |")
+    frames = {"pandas": pd.DataFrame(X, columns=names), "Polars": pl.DataFrame(X, names)}
+    for library, frame in frames.items():
+        cost = best_seconds((frame, y), 500, 5) / array
+        print(f"| the same from a {library} frame, against that | 57 × 22,283 | {cost:.2f}× |")
+
+
+def print_conditional_growth() -> None:
+    few, many = (
+        best_seconds(tall(n, 10), 10, measures=["mda_conditional"]) for n in (5000, 50_000)
+    )
+    print(f"| conditional MDA at 50,000 rows, against 5,000 | 10 features | {many / few:.1f}× |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     load = tables(parser.parse_args().data)
     print("| measure | dataset | figure |\n|---|---|---:|")
+    print_frames()
     for name in "sonar", "leukemia2", "madelon", "snp_200":
         table = load[name]()
-        ntree = enough_trees(table, 2.0)
+        ntree = enough_trees(table, 1.0)
         gain = best_seconds(table, ntree) / best_seconds(table, ntree, n_jobs=2)
         print(f"| two threads against one | {name} | {gain:.2f}× |")
     for name in "colon", "leukemia2", "9_tumors", "sarcoma":
@@ -55,6 +77,7 @@ def main() -> None:
         ntree = enough_trees(table, 0.5)
         cost = best_seconds(table, ntree, measures=["mda_conditional"]) / best_seconds(table, ntree)
         print(f"| time with conditional MDA, against without | {name} | {cost:.2f}× |")
+    print_conditional_growth()
     table = load["leukemia2"]()
     few, many = peak_megabytes(table, 200), peak_megabytes(table, 200_000)
     print(f"| peak memory at 200 and 200,000 trees | leukemia2 | {few:.1f} and {many:.1f} MB |")

@@ -1,19 +1,25 @@
 """Our forest beside its peers, on one thread: python -m benchmarks.forest DATA_FOLDER"""
 
 import argparse
+import os
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import vimstab
 from benchmarks import peers
-from benchmarks.tables import Table, tables
+from benchmarks.tables import Table, Tables, tables
 from vimstab.datasets.arrays import dataset_from_arrays
 
-#: These would take hours at the others' tree counts, so they grow fewer trees.
-SLOW_PEERS = {"randomForest", "scikit-learn"}
-SLOW_PEER_SECONDS = 1.5
+PEERS = ["ranger", "pyfru", "oneDAL", "randomForest", "scikit-learn"]
+#: Numba and NumPy read these as they are imported. Encoding sorts with NumPy.
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 def our_seconds(table: Table, ntree: int) -> float:
@@ -26,48 +32,61 @@ def our_seconds(table: Table, ntree: int) -> float:
 def enough_trees(table: Table, seconds: float) -> int:
     """So that our forest takes `seconds`, and at least four times as long as its set-up."""
     our_seconds(table, 1)
-    wanted = max(seconds, 4 * our_seconds(table, 1))
-    ntree = 10
+    set_up = our_seconds(table, 1)
+    wanted, ntree = max(seconds, 4 * set_up), 10
     while (spent := our_seconds(table, ntree)) < wanted / 2:
         ntree *= 2
-    return int(float(f"{ntree * wanted / spent:.2g}"))
+    return int(float(f"{ntree * (wanted - set_up) / (spent - set_up):.2g}"))
 
 
-def peer_seconds_per_tree(peer: str, folder: Path, ntree: int) -> float:
-    if peer not in SLOW_PEERS:
-        return peers.seconds(peer, folder, ntree) / ntree
-    one = peers.seconds(peer, folder, 1)
-    more = 4
-    while (added := peers.seconds(peer, folder, 1 + more) - one) < SLOW_PEER_SECONDS / 2:
-        more = int(more * min(SLOW_PEER_SECONDS / max(added, 1e-3), 100))
-    return added / more
+def parse_options(description: str | None, all_peers: list[str]) -> argparse.Namespace:
+    """With `--avx2`, the process starts again under that limit."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", help="dataset names")
+    parser.add_argument("--peers", nargs="*", choices=all_peers, default=all_peers)
+    parser.add_argument("--seconds", type=float, default=0.4, help="our time on each dataset")
+    parser.add_argument("--avx2", action="store_true", help="hold our code to AVX2")
+    options = parser.parse_args()
+    if options.avx2 and not AVX2.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | AVX2)
+    return options
+
+
+def print_header(options: argparse.Namespace) -> None:
+    print("| dataset | shape | trees | vimstab, µs a tree |", *(f"{p} |" for p in options.peers))
+    print("|---|---|---:|---:|" + "---:|" * len(options.peers))
+
+
+def print_rows(loaders: Tables, options: argparse.Namespace) -> None:
+    """A row for each table, with each peer's time for a tree over ours, then their summaries."""
+    rows = [
+        _print_row(name, load(), options)
+        for name, load in loaders.items()
+        if not options.only or name in options.only
+    ]
+    for title, summarise in (("geometric mean", statistics.geometric_mean), ("least", min)):
+        if rows and options.peers:
+            cells = (f"**{summarise(own):,.1f}×** |" for own in zip(*rows, strict=True))
+            print(f"| **{title}** | | | |", *cells)
+
+
+def _print_row(name: str, table: Table, options: argparse.Namespace) -> list[float]:
+    ntree = enough_trees(table, options.seconds)
+    ours = our_seconds(table, ntree) / ntree
+    with tempfile.TemporaryDirectory() as folder:
+        peers.export(dataset_from_arrays(*table), Path(folder))
+        ratios = [peers.seconds_per_tree(peer, Path(folder)) / ours for peer in options.peers]
+    shape = "{:,} × {:,}".format(*table[0].shape)
+    cells = (f"{ratio:,.1f}× |" for ratio in ratios)
+    print(f"| {name} | {shape} | {ntree:,} | {ours * 1e6:,.1f} |", *cells, flush=True)
+    return ratios
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", help="dataset names")
-    parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
-    parser.add_argument("--seconds", type=float, default=0.4, help="our time on each dataset")
-    args = parser.parse_args()
-    print("| dataset | shape | trees | vimstab, µs a tree |", *(f"{p} |" for p in args.peers))
-    print("|---|---|---:|---:|" + "---:|" * len(args.peers))
-    ratios: dict[str, list[float]] = {peer: [] for peer in args.peers}
-    for name, load in tables(args.data).items():
-        if args.only and name not in args.only:
-            continue
-        table = load()
-        ntree = enough_trees(table, args.seconds)
-        ours = our_seconds(table, ntree) / ntree
-        with tempfile.TemporaryDirectory() as folder:
-            peers.export(dataset_from_arrays(*table), Path(folder))
-            for peer in args.peers:
-                ratios[peer].append(peer_seconds_per_tree(peer, Path(folder), ntree) / ours)
-        shape = "{:,} × {:,}".format(*table[0].shape)
-        cells = (f"{each[-1]:.1f}× |" for each in ratios.values())
-        print(f"| {name} | {shape} | {ntree:,} | {ours * 1e6:,.1f} |", *cells, flush=True)
-    for title, summarise in ("geometric mean", statistics.geometric_mean), ("least", min):
-        print(f"| **{title}** | | | |", *(f"**{summarise(r):.1f}×** |" for r in ratios.values()))
+    options = parse_options(__doc__, PEERS)
+    print_header(options)
+    print_rows(tables(options.data), options)
 
 
 if __name__ == "__main__":

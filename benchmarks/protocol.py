@@ -61,8 +61,8 @@ def main() -> None:
         with serve(folder, workers=cores) as service:
             ours = with_peak_memory(lambda: through_curl(service, file))
         peers.export(dataset_from_arrays(*read_table(file)), folder)
-        ranger = peers.command("ranger", folder, NTREE, cores, RUNS)
-        theirs = with_peak_memory(lambda: float(subprocess.check_output(ranger)))
+        with peers.timer("ranger", folder, cores) as seconds:
+            theirs = with_peak_memory(lambda: sum(seconds(NTREE) for _ in range(RUNS)))
     print(f"| on {cores} cores | seconds | peak memory, MB |\n|---|---:|---:|")
     print("| vimstab through curl, all its processes | {:.1f} | {:,.0f} |".format(*ours))
     print("| ranger, the forests alone | {:.1f} | {:,.0f} |".format(*theirs))

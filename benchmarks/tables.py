@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 Table = tuple[Any, Any]
+Tables = dict[str, Callable[[], Table]]
 
 
 def snps(n: int, p: int) -> Table:
@@ -28,6 +29,31 @@ def tall(n: int, p: int) -> Table:
     return X, (X[:, :5].sum(axis=1) + X[:, 5] * X[:, 6] + rng.logistic(size=n) > 0).astype(int)
 
 
+def expression(n: int, p: int) -> Table:
+    """Log ratios to three decimals, and a number that five of them shift."""
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(n, p)).round(3)
+    return X, X[:, :5].sum(axis=1) + rng.normal(size=n)
+
+
+def follow_up(n: int, p: int) -> Table:
+    """Times in days, a third of them censored, whose hazard five features shift."""
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(n, p))
+    ends, losses = rng.exponential(np.exp(-0.5 * X[:, :5].sum(axis=1))), rng.exponential(2, n)
+    return X, _survival(np.ceil(365 * np.minimum(ends, losses)), ends < losses)
+
+
+def _survival(times: np.ndarray, events: np.ndarray) -> np.ndarray:
+    return np.rec.fromarrays([events.astype(bool), times.astype(float)], names="event,time")
+
+
+def read_survival(path: Path) -> Table:
+    frame = pl.read_csv(path, infer_schema_length=None)
+    X = frame.drop("time", "event").to_numpy()
+    return X, _survival(frame["time"].to_numpy(), frame["event"].to_numpy())
+
+
 def read_table(path: Path) -> Table:
     frame = pl.read_csv(path, infer_schema_length=None)
     X = frame.drop("class")
@@ -35,11 +61,16 @@ def read_table(path: Path) -> Table:
     return X.to_numpy() if numeric else X, frame["class"].to_numpy()
 
 
-def tables(folder: Path) -> dict[str, Callable[[], Table]]:
+def files(folder: Path, read: Callable[[Path], Table]) -> Tables:
+    paths = sorted(folder.glob("*.csv.gz"))
+    return {path.name.removesuffix(".csv.gz"): partial(read, path) for path in paths}
+
+
+def tables(folder: Path) -> Tables:
     """Each NAME.csv.gz in the folder, with its label in `class`, then the simulations."""
-    files = sorted(folder.glob("*.csv.gz"))
-    return {path.name.removesuffix(".csv.gz"): partial(read_table, path) for path in files} | {
+    return files(folder, read_table) | {
         "snp_200": partial(snps, 2000, 200),
         "snp_50000": partial(snps, 2000, 50_000),
         "tall": partial(tall, 100_000, 30),
+        "wide_regression": partial(expression, 240, 7399),
     }

@@ -1,20 +1,26 @@
 """Other forests, each timed in a process of its own. `make peers` installs them."""
 
 import json
+import os
 import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
+from vimstab.datasets.outcome import Survival
 from vimstab.forest import prepare, resolve_params
 
 _HERE = Path(__file__).parent
 _TOOLS = _HERE.parents[1] / ".tools"
 _R = [_TOOLS / "r/bin/Rscript", _HERE / "forests.R"]
 _PYTHON = [_TOOLS / "python/bin/python", _HERE / "forests.py"]
-PEERS = {"ranger": _R, "oneDAL": _PYTHON, "randomForest": _R, "scikit-learn": _PYTHON}
+_R_PACKAGES = {"ranger", "randomForest", "randomForestSRC"}
+#: A peer grows more trees until they add this much to its set-up, and at least as much again.
+_LEAST_SECONDS = 0.5
 
 
 def export(dataset: Dataset, folder: Path) -> None:
@@ -24,20 +30,42 @@ def export(dataset: Dataset, folder: Path) -> None:
         for block in block_slices(dataset.n_features, dataset.n_samples):
             columns.decode(features[block]).tofile(file)
     dataset.y.astype(float).tofile(folder / "y.bin")
+    if isinstance(dataset.outcome, Survival):
+        dataset.outcome.events.astype(float).tofile(folder / "events.bin")
     about = {
         "n": dataset.n_samples,
         "p": dataset.n_features,
         "mtry": resolve_params(dataset).mtry,
-        "classification": bool(dataset.classes),
+        "task": dataset.outcome.task,
         "categorical": list(dataset.levels),
     }
     (folder / "about.json").write_text(json.dumps(about))
 
 
-def command(peer: str, folder: Path, *counts: int) -> list[str]:
-    """`counts` are the trees and, for R, optionally the threads and the runs."""
-    return [str(word) for word in (*PEERS[peer], folder, peer, *counts)]
+@contextmanager
+def timer(peer: str, folder: Path, threads: int = 1) -> Iterator[Callable[[int], float]]:
+    """A function from a number of trees to the peer's seconds. Only R's peers take `threads`."""
+    command = [*(_R if peer in _R_PACKAGES else _PYTHON), folder, peer, str(threads)]
+    limits = dict.fromkeys(["OMP_NUM_THREADS", "NUMBA_NUM_THREADS"], str(threads))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, text=True, env=os.environ | limits
+    ) as process:
+        answers = iter(process.stdout or ())
+
+        def seconds(ntree: int) -> float:
+            print(ntree, file=process.stdin, flush=True)
+            return float(next(answers))
+
+        yield seconds
 
 
-def seconds(peer: str, folder: Path, ntree: int) -> float:
-    return float(subprocess.check_output(command(peer, folder, ntree)))
+def seconds_per_tree(peer: str, folder: Path) -> float:
+    """Less the peer's set-up, which would weigh more on these few trees than on a whole forest."""
+    with timer(peer, folder) as seconds:
+        # A first call may import or compile.
+        one = seconds(1) if peer in _R_PACKAGES else min(seconds(1), seconds(1))
+        wanted, more = max(_LEAST_SECONDS, one), 2
+        while (added := seconds(1 + more) - one) < wanted:
+            more = int(more * min(1.5 * wanted / max(added, 1e-3), 30)) + 1
+    return added / more

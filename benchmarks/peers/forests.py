@@ -1,57 +1,108 @@
-"""Time one forest of a Python package, with MDG only. Usage: forests.py FOLDER PACKAGE NTREE"""
+"""Time forests of a Python package, on one thread. Usage: forests.py FOLDER PACKAGE
+
+Each line of input is a number of trees, and is answered with the seconds that they took.
+"""
 
 import json
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 #: oneDAL's generator has 6,024 streams, and it takes one for each tree of a forest.
-MOST_TREES = 6000
+MOST_ONEDAL_TREES = 6000
+#: Grows so many trees, and scores the features.
+Grow = Callable[[int], object]
 
 
-def scikit_learn(X: np.ndarray, y: np.ndarray, ntree: int, about: dict) -> None:
+def scikit_learn(X: np.ndarray, y: np.ndarray, about: dict) -> Grow:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    if about["classification"]:
-        model = RandomForestClassifier(ntree, max_features=about["mtry"])
+    X = X.astype(np.float32, "C")
+    if about["task"] == "classification":
+        model = RandomForestClassifier(max_features=about["mtry"])
     else:
-        model = RandomForestRegressor(ntree, max_features=about["mtry"], min_samples_split=6)
-    model.fit(X, y).feature_importances_.sum()
+        model = RandomForestRegressor(max_features=about["mtry"], min_samples_split=6)
+    return lambda ntree: model.set_params(n_estimators=ntree).fit(X, y).feature_importances_
 
 
-def onedal(X: np.ndarray, y: np.ndarray, ntree: int, about: dict) -> None:
+def onedal(X: np.ndarray, y: np.ndarray, about: dict) -> Grow:
     import daal4py
 
     daal4py.daalinit(1)
+    X, y = X.astype(np.float32, "C"), y.astype(np.float32)[:, None]
     options = {
-        "nTrees": ntree,
         "featuresPerNode": about["mtry"],
         "varImportance": "MDI",
         "method": "hist",
         "fptype": "float",
         "minObservationsInLeafNode": 1,
     }
-    if about["classification"]:
-        classes = max(int(y.max()) + 1, 2)
-        model = daal4py.decision_forest_classification_training(classes, **options)
+    if about["task"] == "classification":
+        training = daal4py.decision_forest_classification_training
+        options["nClasses"] = int(y.max()) + 1
     else:
-        model = daal4py.decision_forest_regression_training(minObservationsInSplitNode=6, **options)
-    model.compute(X, y[:, None]).variableImportance.sum()
+        training = daal4py.decision_forest_regression_training
+        options["minObservationsInSplitNode"] = 6
+
+    def grow(ntree: int) -> None:
+        for done in range(0, ntree, MOST_ONEDAL_TREES):
+            training(nTrees=min(ntree - done, MOST_ONEDAL_TREES), **options).compute(X, y)
+
+    return grow
 
 
-def main(folder: Path, package: str, ntree: int) -> None:
-    about = json.loads((folder / "about.json").read_text())
-    X = np.fromfile(folder / "x.bin").reshape(about["p"], about["n"]).T.astype(np.float32, "C")
-    y = np.fromfile(folder / "y.bin").astype(np.float32)
-    grow = {"scikit-learn": scikit_learn, "oneDAL": onedal}[package]
-    grow(X[:50], y[:50], 1, about)  # so that imports are not timed
-    started = time.perf_counter()
-    for done in range(0, ntree, MOST_TREES):
-        grow(X, y, min(ntree - done, MOST_TREES), about)
-    print(time.perf_counter() - started)
+def pyfru(X: np.ndarray, y: np.ndarray, about: dict) -> Grow:
+    import pyarrow as pa
+    from pyfru import RandomForestClassifier, RandomForestRegressor
+
+    def as_levels(codes: np.ndarray) -> pa.Array:
+        return pa.array(codes.astype(int).astype(str)).dictionary_encode()
+
+    categorical, has_classes = set(about["categorical"]), about["task"] == "classification"
+    table = pa.table(
+        {f"x{at}": as_levels(own) if at in categorical else own for at, own in enumerate(X.T)}
+    )
+    labels = pa.chunked_array([as_levels(y) if has_classes else y])
+    forest = RandomForestClassifier if has_classes else RandomForestRegressor
+
+    def grow(ntree: int) -> object:
+        model = forest(
+            ntree, about["mtry"], save_forest=False, calculate_importance=True, threads=1
+        )
+        model.fit(table, labels)
+        return model.importance()
+
+    return grow
+
+
+def comprisk(X: np.ndarray, y: np.ndarray, about: dict) -> Grow:
+    """Its defaults, which are faster than exact trees: binned values and times, depth 15."""
+    from comprisk import CompetingRiskForest
+
+    X, events = np.ascontiguousarray(X), np.fromfile(about["folder"] / "events.bin").astype(int)
+
+    def grow(ntree: int) -> object:
+        model = CompetingRiskForest(ntree, max_features=about["mtry"], n_jobs=1, device="cpu")
+        return model.fit(X, y, events).compute_importance(n_repeats=1, n_jobs=1)
+
+    return grow
+
+
+PACKAGES = {"scikit-learn": scikit_learn, "oneDAL": onedal, "pyfru": pyfru, "comprisk": comprisk}
+
+
+def main(folder: Path, package: str) -> None:
+    about = json.loads((folder / "about.json").read_text()) | {"folder": folder}
+    X = np.fromfile(folder / "x.bin").reshape(about["p"], about["n"]).T
+    grow = PACKAGES[package](X, np.fromfile(folder / "y.bin"), about)
+    for line in sys.stdin:
+        started = time.perf_counter()
+        grow(int(line))
+        print(time.perf_counter() - started, flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    main(Path(sys.argv[1]), sys.argv[2])
