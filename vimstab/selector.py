@@ -52,6 +52,7 @@ class StableImportanceSelector(SelectorMixin, BaseEstimator):
 
     frequencies_: np.ndarray
     q_values_: np.ndarray
+    seed_: int
 
     def __init__(
         self,

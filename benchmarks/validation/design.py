@@ -58,7 +58,7 @@ def depth(rng: np.random.Generator, on: bool) -> Draw:
 
 
 def ancestry(rng: np.random.Generator, on: bool) -> Draw:
-    """600 admixed people, whose risk rises with one ancestry. The first two components are known."""
+    """600 admixed people, whose risk rises with one ancestry. Two components are known."""
     n, common = 600, rng.uniform(0.2, 0.5, FEATURES)
     y = np.arange(n) % 2
     share = rng.beta(0.5 + 0.5 * y, 1 - 0.5 * y)[:, None]

@@ -23,7 +23,7 @@ _IPSS = [_TOOLS / "python/bin/python", _HERE / "selection_ipss.py"]
 class Selection(NamedTuple):
     found: set[int]
     seconds: float
-    trusted: set[int] = set()
+    trusted: frozenset[int] = frozenset()
 
 
 def audit(X: np.ndarray, y: np.ndarray, seed: int) -> Selection:
@@ -32,7 +32,7 @@ def audit(X: np.ndarray, y: np.ndarray, seed: int) -> Selection:
     found, trusted = (
         {int(name[1:]) for name in own} for own in (verdict.significant, verdict.trusted)
     )
-    return Selection(found, time.process_time() - started, trusted)
+    return Selection(found, time.process_time() - started, frozenset(trusted))
 
 
 def wilcoxon(X: np.ndarray, y: np.ndarray, seed: int) -> Selection:

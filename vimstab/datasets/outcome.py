@@ -46,8 +46,12 @@ class Outcome(ABC):
         return product / (length * own)
 
     @abstractmethod
-    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
-        """In words, that a feature, or else its being missing, goes with a row of `scores`."""
+    def direction(self, row: int, rises: bool) -> str:
+        """In words, that a feature's value goes with a row of `scores`."""
+
+    @abstractmethod
+    def where(self, row: int, rises: bool) -> str:
+        """The samples at one end of a row of `scores`, as in "missing more ..."."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -75,8 +79,11 @@ class Classes(Outcome):
         """Cliff's delta of a class against the rest: the difference of their mean ranks."""
         return product / own**2
 
-    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
-        return f"{'missing more' if missing else 'higher'} in {self.classes[row]}"
+    def direction(self, row: int, rises: bool) -> str:
+        return f"higher {self.where(row, rises)}"
+
+    def where(self, row: int, rises: bool) -> str:
+        return f"in {self.classes[row]}"
 
     def describe(self) -> str:
         return f"in {len(self.classes)} classes"
@@ -102,10 +109,11 @@ class Numbers(Outcome):
         counts = np.bincount(self.codes())
         return (np.cumsum(counts) - counts / 2)[self.codes()][None] / len(self.values)
 
-    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
-        if missing:
-            return f"missing more where the label is {'high' if rises else 'low'}"
+    def direction(self, row: int, rises: bool) -> str:
         return f"{'rises' if rises else 'falls'} with the label"
+
+    def where(self, row: int, rises: bool) -> str:
+        return f"where the label is {'high' if rises else 'low'}"
 
     def describe(self) -> str:
         return "with a numeric outcome"
@@ -139,9 +147,11 @@ class Survival(Outcome):
         at_risk = np.cumsum(np.bincount(times)[::-1])[::-1]
         return (self.events - np.cumsum(np.bincount(times, self.events) / at_risk)[times])[None]
 
-    def direction(self, row: int, rises: bool, missing: bool = False) -> str:
-        risk = f"{'higher' if rises else 'lower'} risk"
-        return f"missing more at {risk}" if missing else risk
+    def direction(self, row: int, rises: bool) -> str:
+        return f"{'higher' if rises else 'lower'} risk"
+
+    def where(self, row: int, rises: bool) -> str:
+        return f"at {self.direction(row, rises)}"
 
     def describe(self) -> str:
         return f"with a follow-up time, which ended in the event for {self.events.sum():,}"

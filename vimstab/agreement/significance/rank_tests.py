@@ -8,7 +8,12 @@ import numpy as np
 
 from vimstab.agreement.significance.pairs import ALONE, best_partners, pair_ranks
 from vimstab.agreement.significance.partial_correlation import PartialCorrelation, Rows
-from vimstab.agreement.significance.sample_scores import Form, sample_scores
+from vimstab.agreement.significance.sample_scores import (
+    Form,
+    level_scores,
+    sample_scores,
+    tested_levels,
+)
 from vimstab.agreement.significance.tails import histogram, pooled_p_values
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
@@ -128,6 +133,17 @@ def rank_tests(
         missing_higher=higher[Form.MISSING],
         inseparable=np.array(correlation.inseparable),
     )
+
+
+def level_effects(dataset: Dataset, features: list[int]) -> Iterator[tuple[str, float, int]]:
+    """Each category's level that follows the label most clearly, with its `effect` and `higher`."""
+    correlation = PartialCorrelation(dataset)
+    for feature in features:
+        levels = tested_levels(dataset, feature)
+        rows = correlation.rows(level_scores(dataset, feature, levels).rows)
+        effects, higher = _effects(dataset, correlation, rows, None)
+        best = correlation.statistics(rows, correlation.observed)[:, 0].argmax()
+        yield dataset.levels[feature][levels[best]], round(effects[best], 3), higher[best]
 
 
 def _effects(

@@ -45,7 +45,7 @@ def sample_scores(dataset: Dataset, features: np.ndarray, by_value: bool) -> Ite
     if len(gapped):
         yield SampleScores(Form.MISSING, gapped, is_missing(columns, gapped).astype(np.float64))
     for feature in features[unordered]:
-        yield _levels(dataset, feature)
+        yield level_scores(dataset, feature, tested_levels(dataset, feature))
     ordered = features[~unordered & (spans > 1)]
     if not len(ordered):
         return
@@ -63,11 +63,17 @@ def sample_scores(dataset: Dataset, features: np.ndarray, by_value: bool) -> Ite
         )
 
 
-def _levels(dataset: Dataset, feature: int) -> SampleScores:
-    codes, size = dataset.columns.codes[feature], len(dataset.levels[feature])
-    commonest = np.argsort(-np.bincount(codes)[:size], kind="stable")[:_MOST_TESTED_LEVELS]
-    features = np.full(len(commonest), feature)
-    rows = (codes == commonest[:, None]).astype(np.float64)
+def tested_levels(dataset: Dataset, feature: int) -> np.ndarray:
+    """The commonest, or the second of two, as the first only mirrors it."""
+    counts = np.bincount(dataset.columns.codes[feature])[: len(dataset.levels[feature])]
+    if len(counts) == 2:
+        return np.array([1])
+    return np.argsort(-counts, kind="stable")[:_MOST_TESTED_LEVELS]
+
+
+def level_scores(dataset: Dataset, feature: int, levels: np.ndarray) -> SampleScores:
+    features = np.full(len(levels), feature)
+    rows = (dataset.columns.codes[feature] == levels[:, None]).astype(np.float64)
     return SampleScores(Form.LEVEL, features, _filled(dataset, features, rows))
 
 

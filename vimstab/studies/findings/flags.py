@@ -12,6 +12,7 @@ from vimstab.agreement.ranks import top_membership
 from vimstab.agreement.significance.bias_causes import likely_causes
 from vimstab.agreement.significance.combining import LEVEL
 from vimstab.forest import Measure
+from vimstab.studies.findings.direction import direction_columns
 from vimstab.studies.findings.testing import Tests
 from vimstab.studies.result import Record
 from vimstab.studies.summaries.feature_table import STEADY, Columns
@@ -21,9 +22,6 @@ Finding = Literal[
     "trusted", "borderline", "significant", "confounded", "stable_but_spurious", "unconfirmed"
 ]
 Masks = Mapping[Finding, np.ndarray]
-
-#: A shift with a p-value above this does not set the direction, if anything else does better.
-_CLEAR_SHIFT = 0.005
 
 
 class FlagCounts(Record):
@@ -103,33 +101,8 @@ def finding_columns(tests: Tests, masks: Masks) -> Columns:
     culprit = np.where(tests.confounded, tests.unadjusted.covariate + 1, 0)
     return {
         "finding": pl.Series([*masks, "none"]).gather(first),
-        **_direction(tests),
+        **direction_columns(tests),
         "confounded_by": pl.Series(names, dtype=pl.String).gather(culprit),
-    }
-
-
-def _direction(tests: Tests) -> Columns:
-    ranks, other = tests.ranks, tests.q_values.p_other
-    unclear = (ranks.p_shift > _CLEAR_SHIFT) & ~tests.confounded
-    missing = unclear & (ranks.p_missing <= np.minimum(ranks.p_shift, LEVEL))
-    # A forest reads gaps too, so its evidence does not speak against theirs.
-    missing &= (ranks.p_missing <= other) | (ranks.p_missing <= _CLEAR_SHIFT)
-    no_shift = unclear & (other < ranks.p_shift) & (tests.q_values.low <= LEVEL)
-    effect = np.where(missing, ranks.missing_effect, ranks.effect)
-    row = np.where(missing, ranks.missing_higher, ranks.higher)
-    outcome = tests.dataset.outcome
-    words = [
-        outcome.direction(at, rises, gaps)
-        for at in range(row.max() + 1)
-        for gaps in (False, True)
-        for rises in (False, True)
-    ]
-    which = 4 * row + 2 * missing + (effect >= 0)
-    which[(no_shift | np.isnan(effect) | (effect == 0)) & ~missing] = len(words)
-    return {
-        "direction": pl.Series([*words, "not a shift"]).gather(which),
-        "effect": effect,
-        "effect_unadjusted": np.where(missing, np.nan, tests.unadjusted.effect),
     }
 
 

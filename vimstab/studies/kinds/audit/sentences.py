@@ -60,6 +60,12 @@ class Narrator:
             *detail,
         ]
 
+    @property
+    def _inseparable(self) -> str:
+        """The covariates that the label cannot be told apart from; empty if there are none."""
+        names = self.found.design.inseparable_from if self.found.design else []
+        return joined(names) if names else ""
+
     def _named(self, features: Sequence[str], most: int = 10, direction: bool = False) -> str:
         rows = self.features.filter(pl.col("feature").is_in(features[:most]))
         if not direction:
@@ -72,6 +78,8 @@ class Narrator:
     def _prediction(self) -> str:
         prediction = self.found.prediction
         value, ci, chance = prediction.headline
+        if self._inseparable and not self.found.predicts:
+            return f"Whether the features predict cannot be judged apart from {self._inseparable}."
         if value is None or ci is None:
             return "Too few samples were ever left out of a tree to tell how well it predicts."
         name, scale = _FIGURES[prediction.metric]
@@ -84,8 +92,7 @@ class Narrator:
     def _trust(self) -> list[str]:
         found, place = self.found, f"the top {self.tests.shortlist} when samples are left out"
         count = found.n_significant
-        if found.design and found.design.inseparable_from:
-            causes = joined(found.design.inseparable_from)
+        if causes := self._inseparable:
             return [f"No feature can be trusted, since any difference could be due to {causes}."]
         if not count:
             return ["No feature can be trusted: none is linked to the label beyond chance."]
@@ -128,8 +135,7 @@ class Narrator:
 
     def _next_steps(self) -> list[str]:
         found = self.found
-        if found.design and found.design.inseparable_from:
-            causes = joined(found.design.inseparable_from)
+        if causes := self._inseparable:
             return [f"Collect or measure samples so that each label occurs across {causes}."]
         if not found.significant:
             return ["Act on no feature. More samples would help, if there is anything to find."]
@@ -164,8 +170,11 @@ class Narrator:
 
     def _spurious(self) -> list[str]:
         said = []
-        for measure in dict.fromkeys(one.measure for one in self.found.spurious):
-            ones = [one for one in self.found.spurious if one.measure == measure]
+        # Each feature once, under the first measure that favours it.
+        once = list({one.feature: one for one in reversed(self.found.spurious)}.values())
+        once.sort(key=self.found.spurious.index)
+        for measure in dict.fromkeys(one.measure for one in once):
+            ones = [one for one in once if one.measure == measure]
             causes = [
                 text
                 for cause, text in _CAUSES.items()

@@ -46,9 +46,8 @@ class Side(NamedTuple):
 
         def direction(at: int, form: int) -> str | None:
             if form == _MISSING:
-                return outcome.direction(
-                    tests.missing_higher[at], tests.missing_effect[at] > 0, True
-                )
+                where = outcome.where(tests.missing_higher[at], tests.missing_effect[at] > 0)
+                return f"missing more {where}"
             if form == _SPREAD or (np.isnan(tests.effect[at]) and at in self.dataset.levels):
                 return "not a shift"
             if not abs(tests.effect[at]) > 0:
