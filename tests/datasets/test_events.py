@@ -28,6 +28,9 @@ def cohort(censored=0, event=1, status="status", times=TIMES):
         ("0:LIVING", "1:DECEASED"),
         ("0:DiseaseFree", "1:Recurred/Progressed"),
         ("censored", "event"),
+        ("0=alive", "1=dead"),
+        ("alive (1)", "dead (2)"),
+        ("NoRecurrence", "Recurrence"),
     ],
 )
 def test_statuses_are_read_as_people_write_them(read, statuses):
@@ -39,7 +42,8 @@ def test_statuses_are_read_as_people_write_them(read, statuses):
 
 
 @pytest.mark.parametrize(
-    ("statuses", "name"), [((0, 2), "status"), ("ab", "status"), ((1, 0), "censored")]
+    ("statuses", "name"),
+    [((0, 2), "status"), ("ab", "status"), ((1, 0), "censored"), ((1, 0), "event_free")],
 )
 def test_unclear_statuses_need_the_event_values(read, statuses, name):
     table = cohort(*statuses, name)
@@ -51,8 +55,15 @@ def test_unclear_statuses_need_the_event_values(read, statuses, name):
 
 
 def test_times_may_be_in_the_sheet_and_other_endpoints_are_no_features(read):
-    sheet = transposed([["id", *IDS], ["time", "NA", *TIMES[1:]], ["dead", *EVENTS[:-1], ""]])
-    result = read(without(rows(PFS_MONTHS=TIMES), "class"), sheet, label="time", event="dead")
+    sheet = transposed(
+        [["id", *IDS], ["time", "[Not Available]", *TIMES[1:]], ["dead", *EVENTS[:-1], ""]]
+    )
+    result = read(
+        without(rows(PFS_MONTHS=TIMES, PFI=[0, 0, 1, 1] * 4), "class"),
+        sheet,
+        label="time",
+        event="dead",
+    )
     assert (result.dataset.y.tolist(), result.reading["n_unlabelled"]) == (TIMES[1:-1], 2)
     assert set(result.dataset.features) == set(FEATURES)
 
@@ -78,6 +89,14 @@ def test_a_time_is_regressed_on_only_when_asked_or_without_a_status(read):
     assert read(cohort(status="smoker"), label="OS_MONTHS").reading["task"] == "regression"
     with pytest.raises(InputError, match="like its status"):
         dataset_from_arrays(pd.DataFrame({"event": EVENTS}), pd.Series(TIMES, name="time"))
+
+
+@pytest.mark.parametrize(
+    ("time", "status"), [("OSmonths", "OSstatus"), ("t.rfs", "e.rfs"), ("time", "mortality")]
+)
+def test_a_time_beside_its_status_is_told_under_other_names(read, time, status):
+    with pytest.raises(InputError, match="like its status"):
+        read(rows(**{time: TIMES, status: EVENTS}), label=time)
 
 
 def test_y_may_hold_both_status_and_time():

@@ -21,13 +21,15 @@ _EVENT = re.compile(
 )
 _CENSORED = re.compile(
     r"alive( .*)?|living|survived|survivor|censor(ed)?|cens|ned|awd|lost( to follow ?up)?|"
-    r"(disease|event|progression|relapse|recurrence) ?free|no (event|relapse|recurrence|"
-    r"progression)"
+    r"(disease|event|progression|relapse|recurrence) ?free|not? ?(event|relapse|recurrence|"
+    r"progression|recurred|relapsed|progressed)"
 )
 _TRUTH = {"1": True, "true": True, "t": True, "yes": True, "y": True}
 _TRUTH |= {"0": False, "false": False, "f": False, "no": False, "n": False}
 # Under such a heading, 1 may mean that the event did not happen.
-_NAMES_CENSORING = re.compile(r"cens|cnsr|alive|living|survived|survivor", re.IGNORECASE)
+_NAMES_CENSORING = re.compile(
+    r"cens|cnsr|alive|living|survived|survivor|(^survival|free)$", re.IGNORECASE
+)
 
 
 def survival_labels(
@@ -90,11 +92,11 @@ def _as_written(distinct: list[str], name: str) -> set[str]:
 
     def meaning(status: str) -> bool | None:
         # cBioPortal writes both, as in 1:DECEASED.
-        numbered = re.fullmatch(r"([01]) ?: ?(.+)", status)
-        words = _plain(numbered[2]) if numbered else plain[status]
+        numbered = re.fullmatch(r"([01]) ?: ?.+", status)
+        words = re.sub(r"^\d | \d$", "", plain[status])
         if _EVENT.fullmatch(words) or _CENSORED.fullmatch(words):
             return bool(_EVENT.fullmatch(words))
-        return _TRUTH[numbered[1]] if numbered else codes.get(words)
+        return _TRUTH[numbered[1]] if numbered else codes.get(plain[status])
 
     meanings = {status: meaning(status) for status in distinct}
     if None in meanings.values():

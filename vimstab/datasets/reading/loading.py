@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
+from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
 from vimstab.datasets.reading.columns.roles import Roles
 from vimstab.datasets.reading.display_names import names_in_annotations, names_in_table
 from vimstab.datasets.reading.formats.cls import FORMAT as CLS
@@ -17,7 +21,7 @@ from vimstab.datasets.reading.layout.choosing import (
     table_by_identifiers,
     table_by_label,
 )
-from vimstab.datasets.reading.layout.head import Head
+from vimstab.datasets.reading.layout.head import Head, distinct_share, number_share
 from vimstab.datasets.reading.layout.label_search import find_label
 from vimstab.datasets.reading.layout.long import long_table
 from vimstab.datasets.reading.names import matching
@@ -60,9 +64,13 @@ def load(files: Files) -> tuple[Roles, list[Notice]]:
                 sheet, facts = _load_sheet(source)
     table = _load_table(files, sheet, cls)
     roles, warnings = Roles(table), []
-    roles.ignore(options.ignore, list(sheet or ()))
+    keys = {name: ids for name, ids in (sheet or {}).items() if _could_identify(name, ids)}
+    roles.ignore(options.ignore, [*(sheet or ()), *chain(*keys.values())])
     if sheet:
         warnings = join(table, sheet, options)
+        # The sheet's identifiers reach the data's samples only now, through any decoration.
+        for name in keys if roles.ignored else ():
+            table.keep_samples(~np.isin(table.annotations[name], roles.ignored))
         table.facts["sample_sheet"] = {**table.facts["sample_sheet"], **facts}
     if options.id_column and not sheet and not matching(options.id_column, [table.feature_names]):
         table.id_name = roles.take(options.id_column, "id_column")
@@ -70,6 +78,12 @@ def load(files: Files) -> tuple[Roles, list[Notice]]:
         roles.take(table.id_name, "id_column")
     _refuse_idle_options(files, table, cls is not None)
     return roles, warnings
+
+
+def _could_identify(name: str, cells: list[str]) -> bool:
+    return distinct_share(cells) == 1 and (
+        number_share(cells) < 0.5 or bool(named_as_identifiers([name]))
+    )
 
 
 def load_display_names(files: Files, table: Table) -> tuple[str | None, list[str]]:
@@ -114,7 +128,7 @@ def _load_table(files: Files, sheet: Sheet | None, cls: tuple[str, list[str]] | 
     loaded = format_of(source).load(source)
     if isinstance(loaded, Table):
         table = loaded
-    elif long := long_table(head := Head(loaded), options, files.limits):
+    elif long := long_table(head := Head(loaded), options, files.limits, sheet):
         table = long
     elif sheet:
         table = table_by_identifiers(head, sheet, options)
@@ -147,9 +161,9 @@ def _load_sheet(source: Source) -> tuple[Sheet, FileFacts]:
     if not (own.label and find_label(head, own)):  # the label may be in the data
         own = own.model_copy(update={"label": None})
     sheet = as_sheet(table_by_label(head, own))
-    return plink_columns(sheet, options.label) if is_plink_sheet(
-        list(sheet)
-    ) else sheet, loaded.facts
+    if is_plink_sheet(list(sheet)):
+        sheet = plink_columns(sheet, options.label)
+    return sheet, loaded.facts
 
 
 @contextmanager

@@ -56,13 +56,10 @@ class Selection:
     def drop_controls(self, label: str) -> None:
         roles, table = self._roles, self._table
         labels, ids = table.annotations[label], table.named_samples()
-        # Where a whole class is named so, QC is a place or a treatment.
-        is_control = _fit(conventions.QUALITY_CONTROLS, ids) if ids else np.zeros(len(labels), bool)
-        if _classes(labels, is_control) - _classes(labels, ~is_control) - table.missing:
-            is_control[:] = False
+        is_control = _named_as_controls(ids, labels, table.missing)
         is_control |= _fit(conventions.QUALITY_CONTROLS, labels)
         columns, names = [labels, ids], roles.all_names
-        for at in fitting(f"{conventions.SAMPLE_TYPES}|type", as_words(names))[:_MOST_TYPES]:
+        for at in fitting(conventions.MAYBE_TYPES, as_words(names))[:_MOST_TYPES]:
             columns.append(roles.cells_of(at))
             is_control |= _fit(conventions.QUALITY_CONTROLS, columns[-1])
             if names[at] != label and fits(conventions.SAMPLE_TYPES, names[at]):
@@ -77,7 +74,7 @@ class Selection:
                 f"{listed(names)}. To study them, list them in `keep`."
             )
             self.warnings.append(Notice("control_samples", message))
-        free, variables = roles.free(), fitting(f"{conventions.SAMPLE_TYPES}|type", roles.words)
+        free, variables = roles.free(), fitting(conventions.MAYBE_TYPES, roles.words)
         kinds = {at: set(map(however_typed, table.texts(at))) for at in variables[:_MOST_TYPES]}
         constant = [at for at in kinds if free[at] and len(kinds[at]) == 1]
         roles.leave_out(constant, "it only tells samples from controls")
@@ -115,6 +112,21 @@ class Selection:
             )
             self._table.keep_samples(~mask)
         return names
+
+
+def _named_as_controls(ids: list[str], labels: list[str], missing: frozenset[str]) -> np.ndarray:
+    """Where a whole class, or most samples, are named so, QC is a place or a treatment."""
+    nobody = np.zeros(len(labels), bool)
+    if not ids:
+        return nobody
+    named = _fit(conventions.CONTROL_IDS, ids)
+    if named.mean() > 0.5:
+        named = _fit(conventions.QUALITY_CONTROLS, ids)
+    others = _classes(labels, ~named)
+    own = list(_classes(labels, named) - others - missing)
+    are_classes = 2 * len(others) <= (~named).sum()
+    controls = f"{conventions.QUALITY_CONTROLS}|{conventions.OTHER_CONTROLS}"
+    return nobody if are_classes and not _fit(controls, own).all() else named
 
 
 def _fit(pattern: str, texts: list[str]) -> np.ndarray:

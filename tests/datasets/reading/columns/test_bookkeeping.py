@@ -115,3 +115,69 @@ def test_a_leading_column_of_flags_does_not_name_the_features(read):
     assert_is_the_table(
         read([[flag, *row[1:], row[0]] for row, flag in zip(table, flags, strict=True)], SHEET)
     )
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["X__no_feature", "__ambiguous[A+B]", "POS_A(128)", "ERCC-00002", "REVERSED_P1", "unmapped"],
+)
+def test_other_tools_counters_controls_and_decoys_are_no_features(read, name):
+    assert_is_the_table(read([*MATRIX, [name, *FEATURES["count"]]], SHEET))
+
+
+@pytest.mark.parametrize("name", ["NormScale_0_005", "Subarray", "BOX_NUMBER", "Dilution Factor"])
+def test_numbers_about_the_preparation_are_no_features(read, name):
+    assert_is_the_table(read(rows(**{name: [1, 2, 2, 3] * 4})))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [("Checked", ["False"] * 4), ("Class", ["Endogenous"] * 4), ("PATHWAY_SORTORDER", range(4))],
+)
+def test_a_first_column_that_names_nothing_is_passed_over(read, heading, cells):
+    table = [[cell, *row] for cell, row in zip([heading, *cells], MATRIX, strict=True)]
+    assert_is_the_table(read(table, SHEET))
+
+
+def test_precursors_are_named_by_themselves_and_not_by_their_protein(read):
+    described = [["Protein.Group", "Sequence"], *(["P1", f"AAK{n}"] for n in range(4))]
+    table = [[*left, *row] for left, row in zip(described, MATRIX, strict=True)]
+    table[0][2] = "Precursor.Id"
+    assert_is_the_table(read(table, SHEET))
+
+
+def test_rows_between_the_identifiers_and_the_header_are_no_features(read):
+    above = [["", "", "CLIENT_IDENTIFIER", *IDS], ["", "", "RUN_DAY", *[1, 1, 2, 2] * 4]]
+    header = ["BIOCHEMICAL", "PATHWAY", "Group HMDB", *(row[1] for row in SHEET[1:])]
+    body = [[name, "lipid", "H1", *values] for name, values in FEATURES.items()]
+    above = [[*[""] * 8, *row] for row in above]
+    padded = [[row[0], *["text"] * 8, *row[1:]] for row in [header, *body]]
+    result = read(above + padded, SHEET)
+    assert_is_the_table(result)
+    assert [one.name for one in result.dataset.design.covariates] == ["RUN_DAY"]
+    assert result.warnings == []
+
+
+def test_lineages_semicolons_do_not_split_a_file_of_tabs(read):
+    lines = [f"{name}\tBacteria(100);Firmicutes(99);G{name}(98);" for name in FEATURES]
+    result = read(rows(), annotations="\n".join(["OTU\tTaxonomy", *lines]))
+    assert shown(result.dataset)["mass"] == "Gmass"
+
+
+@pytest.mark.parametrize(
+    ("id_", "label", "kind"),
+    [
+        ("20240101_QC_{}", "case", "study"),
+        ("QC{}", "Pool", "study"),
+        ("x{}", "Blanks", "study"),
+        ("x{}", "none", "QC"),
+    ],
+)
+def test_a_control_is_told_by_its_identifier_its_label_or_its_category(read, id_, label, kind):
+    controls = [[id_.format(n), label, 1, 2, 3, 4, kind] for n in range(2)]
+    assert_is_the_table(read(rows(Category=["study"] * N) + controls))
+
+
+def test_controls_are_left_out_of_a_regression_too(read):
+    table = rows(**{"class": FEATURES["ratio"]}) + [[f"QC{n}", 0, 1, 2, 3, 4] for n in range(2)]
+    assert read(table, keep="ratio").dataset.n_samples == N

@@ -147,6 +147,8 @@ REFUSALS = {
     "an SPSS file": b"$FL2@(#) IBM SPSS",
     "XML or a web page": "<?xml version='1.0'?>\n<mzML>",
     "a PLINK .pgen": b"\x6c\x1b\x10\0\0",
+    "a PLINK .ped": "F1 S1 0 0 1 2 0 0" + " A G" * 6,
+    "list of mutations": "#version 2.4\nHugo_Symbol\tVariant_Classification\nA\t1\tSilent",
     "Matrix Market": "%%MatrixMarket matrix coordinate\n2 2 1\n1 1 1",
 }
 

@@ -103,3 +103,61 @@ def test_a_samples_label_may_be_typed_unevenly_but_must_not_differ(read):
     table[1][1] = "control"
     with pytest.raises(InputError, match="'class' differs between the rows of one sample"):
         read(table)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("R.FileName", "class", "Batch", "PG.ProteinGroups", "PG.Quantity", "PG.Qvalue"),
+        ("USUBJID", "class", "Batch", "LBTESTCD", "LBSTRESN", "LBSTNRLO"),
+        ("Probe", "class", "Batch", "Stoff", "Messwert", "Grenze"),
+    ],
+    ids=["spectronaut", "cdisc", "by shape"],
+)
+def test_a_long_table_is_told_by_a_tools_headings_or_by_its_shape_alone(read, header):
+    assert_is_the_table(read(long(*header)))
+
+
+def test_the_sheet_tells_a_melted_matrixs_samples_from_its_features(read):
+    table = [["Var1", "Var2", "x"], *([row[3], row[0], row[4]] for row in long()[1:])]
+    assert_is_the_table(read(table, [row[:2] for row in rows()]))
+
+
+def test_a_long_table_may_have_rs_row_names_and_short_header(read):
+    header, *body = long()
+    assert_is_the_table(read([header, *([n, *row] for n, row in enumerate(body, 1))]))
+
+
+def test_repeats_under_unknown_headings_are_refused(read):
+    table = long("a", "class", "b", "c", "d", "e")
+    with pytest.raises(InputError, match="more than once"):
+        read(table + [[*row[:4], 0, row[5]] for row in table[1:]])
+
+
+def test_a_wide_table_of_subjects_and_regions_stays_wide(read):
+    table = rows(id=[f"p{n // 4}" for n in range(N)], region=[*"abcd"] * 4)
+    table += [[f"q{n // 4}", *row[1:]] for n, row in enumerate(table[1:])]
+    for row in table[1:]:
+        row[1] = row[0][0]
+    assert read(table).dataset.n_samples == 2 * N
+
+
+def test_an_analyte_in_two_units_is_refused(read):
+    table = [[*row, "mg/dL" if n else "Unit"] for n, row in enumerate(long())]
+    assert_is_the_table(read(table))
+    table[3][-1] = "mmol/L"
+    with pytest.raises(InputError, match="'glucose' is in 'mg/dL', but in 'mmol/L' in row 4"):
+        read(table)
+
+
+def test_counts_that_have_no_row_are_zero(read):
+    dataset = read(long("sample", "class", "Batch", "taxon", "count", "limit")[:-1]).dataset
+    assert cells(dataset)["ratio"][-1] == 0
+
+
+def test_a_score_of_quality_is_not_taken_for_the_measurement(read):
+    table = long("Sample ID", "class", "Batch", "SNP Name", "GC Score", "Allele")
+    for n, row in enumerate(table[1:]):
+        row[5] = "AGG"[n % 3]
+    with pytest.raises(InputError, match="`values`"):
+        read(table)

@@ -93,3 +93,35 @@ def test_mothurs_shared_file_has_only_its_otus_as_features(read, label):
         *([0.03, row[0], 4, *row[2:]] for row in rows()[1:]),
     ]
     assert cells(read(table, [["id", label], *SHEET[1:]], label=label).dataset) == FEATURES
+
+
+@pytest.mark.parametrize("pattern", ["{id}_liver{n}.CEL.gz", "2024_{n}_{id}_pos"])
+def test_an_identifier_is_found_where_no_two_headers_are_decorated_alike(read, pattern):
+    assert_is_the_table(read(matrix(pattern), SHEET))
+
+
+def test_blocks_are_told_apart_despite_the_numbers_of_their_runs(read):
+    table = matrix("Area: {id}.raw (F{n})", "Norm. Area: {id}.raw (F{n})")
+    assert_is_the_table(read(table, SHEET))
+
+
+def test_paths_on_both_sides_match(read):
+    sheet = [["fastq", "class"], *([f"/raw/{id_}_R1.fastq.gz", name] for id_, name in SHEET[1:])]
+    assert_is_the_table(read(matrix("/aligned/{id}.bam"), sheet))
+
+
+def test_features_that_hold_some_identifiers_ask_for_no_choice(read):
+    table = matrix("{id}_profile")
+    table += [[f"{genus}_{id_}", *FEATURES["mass"]] for genus in "ab" for id_ in IDS[:3]]
+    assert read(table, SHEET).dataset.n_features == len(table) - 1
+
+
+def test_a_decorated_sample_is_ignored_by_its_name_in_the_sheet(read):
+    result = read(matrix("LFQ intensity {id}"), SHEET, ignore=IDS[0])
+    assert cells(result.dataset)["mass"] == FEATURES["mass"][1:]
+
+
+def test_controls_and_descriptions_that_the_sheet_lacks_are_no_typing_slips(read):
+    extra = [["QC1.mzML Peak area", "npeaks"], *[[5, 6]] * len(FEATURES)]
+    table = [[*row, *more] for row, more in zip(matrix("{id}.mzML Peak area"), extra, strict=True)]
+    assert_is_the_table(read(table, [*SHEET, ["S99", "case"]]))

@@ -8,6 +8,15 @@ from typing import NamedTuple
 MISSING = frozenset(
     {"", "?", ".", "./.", ".|.", "NULL", "null"}
     | {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN"}
+    # TCGA's, in cBioPortal and the GDC.
+    | {
+        "[Not Available]",
+        "[Not Applicable]",
+        "[Not Evaluated]",
+        "[Unknown]",
+        "[Discrepancy]",
+        "'--",
+    }
 )
 NUMBER = re.compile(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 #: A number whatever its decimal and thousands marks.

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vimstab.datasets.design import Covariate, Role
+from vimstab.datasets.events import MOST_STATUSES
 from vimstab.datasets.label_copies import LABEL_WORDS, is_one_to_one
 from vimstab.datasets.labels import Labels
 from vimstab.datasets.reading.columns import design_names
@@ -14,6 +15,7 @@ from vimstab.datasets.reading.columns.cell_text import Markers, folded, is_free_
 from vimstab.datasets.reading.columns.covariate_values import are_dates, read_covariate
 from vimstab.datasets.reading.columns.design_names import Meaning, meanings_of
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers, text_identifies
+from vimstab.datasets.reading.columns.namesakes import Namesakes
 from vimstab.datasets.reading.columns.numbers import NumberStyle, parse_column
 from vimstab.datasets.reading.columns.roles import Roles
 from vimstab.datasets.reading.names import as_words, find_listed, fits, fitting, matching, says_none
@@ -59,6 +61,7 @@ class Covariates:
         is_omics = len(others) >= _OMICS_FEATURES or n_numbered >= _OMICS_NUMBERED
         in_sheet = {folded(name) for name in table.from_sheet}
         numbered = Counter(one for at, one in found.items() if _DIGIT.search(table.names[at]))
+        namesakes = Namesakes(roles, style, found) if is_omics or table.transposed else None
         for at, meaning in sorted(found.items()):
             name = table.names[at]
             is_believed = meaning.where == "anywhere" or (meaning.where == "omics" and is_omics)
@@ -68,13 +71,17 @@ class Covariates:
             if _DIGIT.search(name) and meaning.role == "technical" and numbered[meaning] > 2:
                 continue
             if meaning.topic == "origin" and _DIGIT.search(name):
-                has_first = any(re.search(r"\D0?1$", table.names[other]) for other in found)
-                if not has_first or numbered[meaning] > _MOST_COMPONENTS:
+                numbers = {_number_in(table.names[other]) for other in found}
+                is_in_series = numbers >= set(range(1, _number_in(name)))
+                if not is_in_series or numbered[meaning] > _MOST_COMPONENTS:
                     continue
-            if _cells_agree(meaning, table.texts(at), style):
+            is_measured = namesakes is not None and namesakes.is_measured(at, meaning)
+            if not is_measured and _cells_agree(meaning, table.texts(at), style):
                 roles.move(at)
         if self._options.event:
-            for at in fitting(design_names.ENDPOINTS, roles.words):
+            bare = fitting(design_names.BARE_ENDPOINTS, roles.words)
+            statuses = [at for at in bare if len(set(table.texts(at))) <= MOST_STATUSES]
+            for at in [*fitting(design_names.ENDPOINTS, roles.words), *statuses]:
                 if free[at]:
                     roles.move(at)
 
@@ -134,6 +141,10 @@ class Covariates:
 
 
 _CONSTANT = "the same in every sample"
+
+
+def _number_in(name: str) -> int:
+    return int("".join(_DIGIT.findall(name)) or 0)
 
 
 def _cells_agree(meaning: Meaning, texts: list[str], style: NumberStyle) -> bool:

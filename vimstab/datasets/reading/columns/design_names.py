@@ -60,6 +60,13 @@ MEANINGS = (
         f"{_STEP}(site|hospital|institution|slide|array|instrument|platform|operator|"
         f"technician|lot){_ID}|study( name)?|lab|laboratory|dataset|instrument model",
     ),
+    Meaning("batch", "technical", "codes", f"scanner{_ID}|lc column"),
+    Meaning(
+        "depth",
+        "technical",
+        "quantities",
+        "(total|mapped|n|num) reads|lib(rary)? size|(read|seq|sequencing) depth",
+    ),
     # KIT is a gene, and CHIP a diagnosis.
     Meaning("batch", "technical", "codes", f"{_STEP}(kit|chip ?id){_ID}", "sheet"),
     Meaning(
@@ -125,20 +132,24 @@ CLINICAL_DATES = (
 )
 BIRTH_DATES = ".*(birth|born|dob).*"
 
-_ENDPOINT = "(os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tte|surv|survival|follow ?up|fu)"
+_ENDPOINT = "(os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tt[er]|surv|survival|follow ?up|fu)"
 TIMES = (
-    f"(.* )?{_ENDPOINT}( .*)?|(fu|surv|s|os|event)?time( (in )?(days|weeks|months|years))?|"
+    f"(.* )?{_ENDPOINT}(days|months|years|time)?( .*)?|"
+    "(fu|surv|s|os|event)?time( (in )?(days|weeks|months|years))?|"
     "(time|days|weeks|months|years) (to|until) .*|days|weeks|months|years|duration|lenfol"
 )
 STATUSES = (
     "(.* )?(events?|dead|death|died|deceased|alive|cens|censor|censored|censoring|relapsed?|"
-    f"recurrence|progression)( .*)?|(vital |(.* )?{_ENDPOINT} )?status|fu?stat|{_ENDPOINT}( ind)?"
+    f"recur(red|rence)?|progress(ed|ion)|mortality)( .*)?|(vital |patient |(.* )?{_ENDPOINT} ?)?"
+    f"status|fu?stat|(e )?{_ENDPOINT}( ?(ind|event))?|outcome|delta"
 )
 #: Another endpoint, or another spelling of this one, would give a survival label away.
 ENDPOINTS = (
     f"((overall|(disease|progression|relapse|recurrence|event) free) )?{_ENDPOINT}"
     " (time|days|months|years|status|event)|(days|time) to (death|last .*)|vital status"
 )
+#: As TCGA names their statuses. EFS is also a gene, so the cells must agree.
+BARE_ENDPOINTS = _ENDPOINT
 
 
 def meanings_of(names: Sequence[str]) -> dict[int, Meaning]:

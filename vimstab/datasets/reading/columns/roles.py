@@ -67,7 +67,14 @@ class Roles:
         variables = [at for at, other in enumerate(table.names) if other == name]
         if in_sheet:
             # The data's own "class" beside a sheet's "Class" would give the answer away.
-            return name, table.annotations[name], variables or matching(name, table.names)
+            # The gene SEX beside a sheet's "sex" has more values than that.
+            texts = table.annotations[name]
+            alike = [
+                at
+                for at in matching(name, table.names)
+                if not table.names[at].isupper() or len(set(table.texts(at))) <= len(set(texts)) + 1
+            ]
+            return name, texts, variables or alike
         copies = [table.texts(at) for at in variables[:10]]
         if any(texts != copies[0] for texts in copies):
             raise InputError(
@@ -124,18 +131,21 @@ class Roles:
         self.categorical = {names[at] for at in categorical}
         self._protected = {at for at in kept | categorical if at < len(table.names)}
 
-    def ignore(self, entries: list[str], sheet_names: list[str]) -> None:
-        """Entries name variables, samples, or things that were no features anyway."""
+    def ignore(self, entries: list[str], in_sheet: list[str]) -> None:
+        """Entries name variables, samples, or things that were no features anyway.
+
+        `in_sheet` are the sample sheet's headings and identifiers.
+        """
         if not entries:
             return
         table, ids = self.table, self._sample_ids()
-        spare = [*table.annotations, *sheet_names, *table.facts.get("annotation_columns", [])]
+        spare = [*table.annotations, *in_sheet, *table.facts.get("annotation_columns", [])]
         names = table.names + spare + ids
         found = find_listed(entries, names, "ignore")
         self.ignored = list(dict.fromkeys(names[at] for at in sorted(found)))
         self.taken.update(at for at in found if at < len(table.names))
-        columns = {names[at] for at in found if at < len(names) - len(ids)}
-        samples = set(self.ignored) - columns
+        samples = set(self.ignored) - {names[at] for at in found if at < len(table.names)}
+        samples &= set(ids)
         if samples:
             table.keep_samples(np.array([id_ not in samples for id_ in ids]))
 

@@ -120,7 +120,9 @@ def _choose_separator(head: list[tuple[int, str]]) -> str:
         clean = sum(
             not _BADLY_SPLIT.search(cell) or bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells
         )
-        return len(even) * (0.2 + clean / len(cells)) * (0.7 if separator == " " else 1)
+        # Lineages split evenly at their semicolons too, but the header above them does not.
+        n_rows = len(even) * (2 if len(even) == len(records) else 1)
+        return n_rows * (0.2 + clean / len(cells)) * (0.7 if separator == " " else 1)
 
     return max(_SEPARATORS, key=fitness)
 

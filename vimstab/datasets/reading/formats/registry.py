@@ -1,6 +1,7 @@
 """Every format that is read. A file's format is told from its content."""
 
 from vimstab.datasets.reading.formats import (
+    adat,
     arff,
     biom,
     cls,
@@ -27,6 +28,7 @@ TEXT = (
     cls.FORMAT,
     geo.FORMAT,
     mwtab.FORMAT,
+    adat.FORMAT,
     vcf.FORMAT,
     plink_raw.FORMAT,
     delimited.FORMAT,

@@ -22,6 +22,16 @@ _UNSUPPORTED = (
     (rb"\x89HDF\r\n", "HDF5, but neither h5ad nor BIOM", "Save it as h5ad or CSV."),
     (rb"BCF\x02", "BCF", "Convert it with bcftools view -Oz."),
     (rb"\x6c\x1b[\0\x02-\x20]", "a PLINK .pgen, or a very old .bed", "Convert it with --make-bed."),
+    (
+        rb"(\S+\s){4}[012]\s\S+(\s0)*\s[ACGT](\s[ACGT0]){9}",
+        "a PLINK .ped",
+        "Convert it with --make-bed.",
+    ),
+    (
+        rb"(#.*\n)*Hugo_Symbol\t.*Variant_Classification",
+        "a list of mutations (MAF)",
+        "Send a table of genes by samples.",
+    ),
     (rb"BAM\x01|CRAM[\x02\x03]|@HD\tVN:", "aligned reads", _QUANTIFY),
     (rb"(>.*\n[A-Za-z]{20}|@.*\n[ACGTN]+\r?\n\+)", "sequences (FASTA or FASTQ)", _QUANTIFY),
     (rb"FCS[23]\.\d  |IDAT\x03|\x01\xa1F\0i\0n\0|\[CEL\]", "an instrument's raw data", _QUANTIFY),

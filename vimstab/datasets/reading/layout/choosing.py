@@ -71,4 +71,5 @@ def table_by_identifiers(head: Head, sheet: Sheet, options: ReadOptions) -> Tabl
     if (is_text, share) > best.quality:
         return samples_in_rows(head, header, options)
     matched = {id_ for id_, sheet_row in zip(rows[row], best.rows, strict=True) if sheet_row >= 0}
-    return features_in_rows(head, row, options, sample_names=matched)
+    # Metabolon's identifiers stand above the header, among other rows that describe the samples.
+    return features_in_rows(head, max(row, header), options, sample_names=matched)

@@ -18,7 +18,14 @@ from vimstab.datasets.reading.layout.head import (
     number_share,
 )
 from vimstab.datasets.reading.layout.label_search import Spot
-from vimstab.datasets.reading.names import as_words, find_names, fitting, matching
+from vimstab.datasets.reading.names import (
+    as_words,
+    best_fitting,
+    find_names,
+    fits,
+    fitting,
+    matching,
+)
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.raw_table import RawTable
 from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
@@ -143,10 +150,14 @@ def _names_column(
     if headings[first] in sample_names:
         trailing = range(max(last - _JUDGED_COLUMNS, 0), last + 1)
         return next(filter(holds_names, trailing), None)
-    if 2 * len(filled(raw.column(first, rows))) < len(rows):  # a column of flags
+    cells = raw.column(first, rows)
+    # Flags, classes of probes, or the proteins that several precursors belong to.
+    if 2 * len(set(filled(cells))) < len(rows) or fits(conventions.NOT_NAMES, headings[first]):
         edges = [*leading, *range(max(last - _JUDGED_COLUMNS, 0), last + 1)[::-1]]
-        return next(filter(holds_names, edges), first)
-    is_numbering = not headings[first] and counts_from_one(raw.column(first, rows))
+        edges = list(filter(holds_names, edges))
+        usual = best_fitting(conventions.FEATURE_NAMES, [headings[at] for at in edges])
+        return edges[usual[0]] if usual else next(iter(edges), first)
+    is_numbering = not headings[first] and counts_from_one(cells)
     return first + 1 if is_numbering and holds_names(first + 1) else first
 
 

@@ -56,6 +56,7 @@ class Head:
         #: Each row by its position. Titles of any length do not use up the allowance.
         self.rows: dict[int, list[str]] = {}
         self.fills: dict[int, int] = {}
+        self._aligned: set[int] = set()
         n_cells = 0
         wide_enough = start + np.flatnonzero(2 * widths >= self.usual_width)[:_MOST_ROWS]
         for row in wide_enough.tolist():
@@ -110,7 +111,7 @@ class Head:
         """R's write.table gives row names no heading, which leaves the header one field short."""
         raw, named = self.raw, extent(self.rows[header])
         if raw.widths[header] != self.usual_width - 1:
-            return False
+            return header in self._aligned
         body = [row for row in self.rows if row > header and raw.widths[row] == self.usual_width]
         if not any(extent(self.rows[row]) == named + 1 for row in body):
             return False
@@ -121,5 +122,6 @@ class Head:
         ):
             return False
         raw.shift_right(header)
+        self._aligned.add(header)
         self.rows[header] = raw.row(header)
         return True

@@ -2,10 +2,12 @@
 
 from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
+from vimstab.datasets.reading.layout.grids import FEWEST_ANALYTES, is_grid, possible_grids
 from vimstab.datasets.reading.layout.head import Head, extent, number_share
 from vimstab.datasets.reading.layout.pivoting import NOT_LONG, LongTable
 from vimstab.datasets.reading.names import as_words, best_fitting, find_names, fitting, matching
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
+from vimstab.datasets.reading.sample_sheet.sample_ids import Sheet
 from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
@@ -13,12 +15,16 @@ from vimstab.wording import listed, quoted
 _MOST_COLUMNS = 100
 
 
-def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | None:
-    """None if the table is not long. Unasked, its headings and its shape must both say so."""
+def long_table(
+    head: Head, options: ReadOptions, limits: ReadLimits, sheet: Sheet | None
+) -> Table | None:
+    """None if the table is not long. The less its headings say so, the more its shape must."""
     header, asked = head.likely_header, options.layout == "long"
-    names = head.raw.row(header)[: extent(head.raw.row(header))]
-    if not asked and (options.layout or not 3 <= len(names) <= _MOST_COLUMNS):
+    if not asked and (options.layout or not 3 <= extent(head.raw.row(header)) <= _MOST_COLUMNS):
         return None
+    if header in head.rows:
+        head.align_short_header(header)
+    names = head.raw.row(header)[: extent(head.raw.row(header))]
     words = as_words(names)
     analytes = _named(options.feature_names, names, asked, "feature_names") or [
         at for pattern in conventions.ANALYTES for at in fitting(pattern, words)
@@ -26,21 +32,30 @@ def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | 
     values = _named(options.values, names, asked, "values") or best_fitting(
         conventions.USUAL_VALUES, names
     )
-    ids = _named(options.id_column, names, False, "id_column") or named_as_identifiers(names)
-    if not asked and bool(analytes) + bool(values) + bool(ids) < 2:
+    given = _named(options.id_column, names, False, "id_column")
+    ids = given or named_as_identifiers(names)
+    n_rows = len(head.raw) - header - 1
+    keys = (ids or analytes)[:5]
+    unique = [at for at in keys if len(set(head.below(header, at))) == n_rows]
+    if not asked and any(given or words[at].startswith("sample") for at in unique):
         return None
-    opening = [head.below(header, at) for at in (ids or analytes)[:5]]
-    if not asked and all(
-        len(set(cells)) == len(cells) == len(head.raw) - header - 1 for cells in opening
-    ):
+    ids = given or sorted({*ids, *fitting(conventions.RUNS, words)})
+    label = matching(options.label, names) if options.label else []
+    occasions = fitting(conventions.OCCASIONS, words)
+    is_sure = asked or bool(options.values)
+    is_named = asked or (bool(analytes) + bool(values) + bool(ids) >= 2 and unique != keys)
+    grids = possible_grids(head, label, values, occasions, sheet, options)
+    if not is_named and not grids:
         return None
     long = LongTable(head, header, names, options)
-    is_sure = asked or bool(options.values)
-    found = long.keys(
-        ids or list(range(len(names))),
-        analytes or long.text_columns(values),
-        may_repeat=is_sure or bool(ids and analytes and values),
-    )
+    found = None
+    if is_named:
+        found = long.keys(
+            ids or list(range(len(names))),
+            analytes or long.text_columns(values),
+            may_repeat=is_sure or bool(ids and analytes and values),
+        )
+    found = found or next((grid for grid in grids if is_grid(long, *grid, label)), None)
     if found is None and asked:
         raise InputError(
             "No two columns of the long table name each row's sample and analyte. Name them "
@@ -52,8 +67,7 @@ def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | 
         return None
     sample, analyte = found
     long.settle(sample, analyte)
-    label = matching(options.label, names) if options.label else []
-    sample = long.with_occasions(sample, analyte, [*fitting(conventions.OCCASIONS, words), *label])
+    sample = long.with_occasions(sample, analyte, [*occasions, *label])
     varying = [at for at in range(len(names)) if not long.follows(at, sample)]
     measured = [
         at
@@ -62,7 +76,8 @@ def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | 
         or (not long.follows(at, analyte) and number_share(long.texts(at, slice(5000))) > 0.5)
     ]
     # Repeated measures in a wide table have more columns of measurements than occasions.
-    most = long.n_distinct(analyte) - 1 if analytes else 1
+    n_analytes = long.n_distinct(analyte)
+    most = n_analytes - 1 if analytes else max(1, n_analytes // FEWEST_ANALYTES)
     if not is_sure and not 0 < len(measured) <= most:
         return None
     for at in set(label) & set(varying):
@@ -73,7 +88,8 @@ def long_table(head: Head, options: ReadOptions, limits: ReadLimits) -> Table | 
             f"but {quoted(names[at])} differs between the rows of one sample. {NOT_LONG}",
             "layout",
         )
-    values = [at for at in values if at in varying] or measured
+    described = fitting(conventions.DESCRIPTIONS, words) if len(varying) > 2 else []
+    values = [at for at in values if at in varying] or sorted({*measured} - {*described})
     if len(values) != 1:
         choices = [names[at] for at in values or varying]
         raise InputError(

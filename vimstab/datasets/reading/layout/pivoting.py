@@ -7,11 +7,11 @@ import numpy as np
 
 from vimstab.datasets.labels import first_seen_codes
 from vimstab.datasets.reading import conventions
-from vimstab.datasets.reading.columns.cell_text import MISSING, however_typed
+from vimstab.datasets.reading.columns.cell_text import MISSING, folded, however_typed
 from vimstab.datasets.reading.layout.body import Body
 from vimstab.datasets.reading.layout.head import Head, number_share
 from vimstab.datasets.reading.limits import check_shape
-from vimstab.datasets.reading.names import as_words, fitting
+from vimstab.datasets.reading.names import as_words, fits, fitting
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions
 from vimstab.datasets.reading.raw_table import GAP, RawTable
 from vimstab.datasets.reading.table import SAMPLE_NAMES, Table
@@ -29,6 +29,9 @@ class LongTable:
         self._rows, self._n_columns = self._body.rows, len(names)
         self.codes = cache(lambda column: first_seen_codes(self.texts(column)).astype(np.int64))
         self._is_control = np.zeros(len(self._rows), bool)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def settle(self, sample: int, analyte: int) -> None:
         """Drops rows that lack either, such as one of units."""
@@ -119,9 +122,14 @@ class LongTable:
             np.unique(own, return_index=True)[1] for own in (samples, features)
         )
         check_shape(len(sample_rows) + 1, len(feature_rows) + 1, limits)
+        for at in fitting(conventions.UNITS, as_words(names)):
+            self._check_units(at, analyte, features)
         ids, headings = self.texts(sample, sample_rows), self.texts(analyte, feature_rows)
         texts = np.array(self.texts(value), object)
         cells = np.full((len(ids), len(headings)), "", object)
+        if fits(conventions.COUNTS, names[value]) and "0" not in texts:
+            cells[:] = "0"
+            cells[samples, features] = ""
         is_filled = np.array([text not in MISSING for text in texts], bool)
         cells[samples[is_filled], features[is_filled]] = texts[is_filled]
         line_numbers = self._raw.line_numbers[self._rows]
@@ -158,8 +166,20 @@ class LongTable:
                 if self.follows(at, analyte)
             },
             facts=self._body.facts(False)
-            | {"layout": "long", "feature_names": names[analyte], "values": names[value]},
+            | {"layout": "long", "feature_names": names[analyte], "values": names[value]}
+            | {"annotation_columns": [names[at] for at in varying if at not in (analyte, value)]},
         )
+
+    def _check_units(self, column: int, analyte: int, features: np.ndarray) -> None:
+        usual = self._by_key(column, features)
+        for row, unit in enumerate(self.texts(column)):
+            first = usual[features[row]]
+            if unit != first and unit not in MISSING and folded(unit) != folded(first):
+                raise InputError(
+                    f"{quoted(self.texts(analyte)[row])} is in {quoted(first)}, but in "
+                    f"{quoted(unit)} in row {self._raw.line_numbers[self._rows[row]]}. Convert "
+                    "its values to one unit."
+                )
 
 
 def _paired(these: np.ndarray, those: np.ndarray) -> np.ndarray:

@@ -10,10 +10,7 @@ from vimstab.datasets.reading.names import as_words, best_fitting, matching
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
 
-RUN_ENDING = r"\.(bam|sam|cram|cel|idat|mzml|mzxml|raw|d|wiff|dia|fastq|fq|fcs|cdf|rcc)(\.gz)?$"
-# What differs from run to run: folders, Spectronaut's and Proteome Discoverer's numbers, and
-# Illumina's sample and lane.
-_VARYING = re.compile(r"^.*[/\\]|^\[\d+\] | F\d+:|_S\d+(_L\d{3})?(?=_R[12]|_001|\.|$)")
+_VARYING = re.compile("|".join(conventions.RUN_MARKS))
 _PROBES = 20
 _MOST_BLOCKS = 40
 
@@ -30,7 +27,7 @@ class Block(NamedTuple):
 
 def find_blocks(decorated: Iterable[str], plain: Iterable[str]) -> list[Block]:
     """Those that hold the most of the plain identifiers."""
-    by_key = {_key(re.sub(RUN_ENDING, "", id_, flags=re.IGNORECASE)): id_ for id_ in plain}
+    by_key = {_key(re.sub(conventions.RUN_FILE, "", id_.lower())): id_ for id_ in plain}
     by_key.pop("", None)
     whole = {id_: id_ for id_ in decorated if len(id_) < 1000}
     bare = {id_: _VARYING.sub("", id_) for id_ in whole}
@@ -38,6 +35,9 @@ def find_blocks(decorated: Iterable[str], plain: Iterable[str]) -> list[Block]:
     if bare != whole:  # on a tie, the same columns would be found twice
         others = _blocks(bare, by_key)
         blocks = others if _most(others) > _most(blocks) else blocks
+    if _most(blocks) < len(by_key):
+        loose = _as_whole_words(whole, by_key)
+        blocks = loose if _most(loose) > _most(blocks) else blocks
     return [block for block in blocks if len(block.found) == _most(blocks)]
 
 
@@ -99,6 +99,22 @@ def _blocks(texts: dict[str, str], by_key: dict[str, str]) -> list[Block]:
             title = f"{text[: len(prefix)].strip()} {text[len(text) - len(suffix) :].strip()}"
             blocks.append(Block(title.strip(" ._-:"), found, frozenset(cores)))
     return blocks
+
+
+def _as_whole_words(texts: Iterable[str], by_key: dict[str, str]) -> list[Block]:
+    """Where the decoration differs from sample to sample, as in GSM12_liver3.CEL.
+
+    Numbers are not looked for: dates and injections are numbers too.
+    """
+    found, members = {}, frozenset(texts)
+    lengths = {key.count(".") + 1 for key in by_key}
+    for id_ in texts:
+        words = _key(id_).split(".")
+        runs = {".".join(words[at : at + n]) for n in lengths for at in range(len(words))}
+        inside = [run for run in runs if run in by_key and any(map(str.isalpha, run))]
+        if len(inside) == 1:
+            found[id_] = by_key[inside[0]]
+    return [Block("", found, members)] if _is_convincing(found, len(members), len(by_key)) else []
 
 
 def _splits_a_number(before: str, after: str) -> bool:

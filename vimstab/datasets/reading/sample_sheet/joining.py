@@ -56,12 +56,12 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     matched = {sheet_ids[row] for row in rows[found].tolist()} | {*options.ignore, ""}
     only_sheet = [id_ for id_ in dict.fromkeys(sheet_ids) if id_ not in matched]
     unmatched = _unmatched(table, ids, match)
-    if match.block:
+    if match.block and match.block.title:
         table.facts |= {"values": match.block.title, "other_values": list(match.other_blocks)}
     only_data = [ids[at] for at in unmatched]
     # Columns before the first sample, such as gene symbols and lengths, describe the features.
     first = min(int(found.argmax()), _MOST_ANNOTATION_COLUMNS) if table.transposed else 0
-    is_control = set(fitting(conventions.QUALITY_CONTROLS, as_words(only_data)))
+    is_control = set(fitting(conventions.CONTROL_IDS, as_words(only_data)))
     are_strays = any(at >= first and n not in is_control for n, at in enumerate(unmatched))
     in_data = f"In the data but not in the sample sheet: {listed(only_data, 20)}."
     in_sheet = f"In the sample sheet but not in the data: {listed(only_sheet, 20)}."
@@ -75,6 +75,8 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
         name = SAMPLE_NAMES
     if match.block and table.transposed:
         ids = [sheet_ids[row] for row in match.rows]
+    if name != SAMPLE_NAMES:  # then the header names no samples, and may repeat their groups
+        table.annotations.pop(SAMPLE_NAMES, None)
     table.annotations[name], table.id_name = ids, name
     table.keep_samples(found)
     for column, texts in sheet.items():
@@ -100,6 +102,7 @@ def _unmatched(table: Table, ids: list[str], match: Match) -> list[int]:
     matched = [id_.split() for id_, row in zip(ids, match.rows, strict=True) if row >= 0]
     shared = takewhile(lambda words: len(set(words)) == 1, zip(*matched, strict=False))
     quantity = " ".join(words[0] for words in shared)
+    unmatched = [at for at in unmatched if ids[at] or not table.headings[table.samples[at]]]
     if match.block:
         unmatched = [at for at in unmatched if ids[at] in match.block.members]
     elif best_fitting(conventions.USUAL_VALUES, [quantity]):

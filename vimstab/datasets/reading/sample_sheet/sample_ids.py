@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vimstab.datasets.reading.columns.cell_text import MISSING, folded
+from vimstab.datasets.reading.conventions import RUN_FILE
 from vimstab.datasets.reading.layout.head import counts_from_one, distinct_share, number_share
 from vimstab.datasets.reading.names import matching
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.sample_sheet.decoration import (
-    RUN_ENDING,
     Block,
     choose_block,
     find_blocks,
@@ -20,7 +20,7 @@ from vimstab.datasets.reading.table import ROW_NAMES
 Sheet = dict[str, list[str]]
 
 # What R's make.names and the file names of a pipeline add to an identifier.
-_ADDITIONS = re.compile(rf"^x(?=\d)|^.*[/\\](?=[^/\\]*{RUN_ENDING})|{RUN_ENDING}")
+_ADDITIONS = re.compile(rf"^x(?=\d)|{RUN_FILE}")
 #: With samples in rows, their identifiers are looked for in so many of the first columns.
 LEADING_COLUMNS = 4
 _MOST_SEARCHED = 10
@@ -63,7 +63,13 @@ class SheetIndex:
         plain = [list(self._plain(ids)) for ids in candidates]
         if any(match.is_good for own in plain for match in own) and not self._values:
             return plain
-        decorated = [list(self._decorated(ids)) for ids in candidates]
+        found = [self._blocks(ids) for ids in candidates]
+        # Features' names may hold a few of the identifiers, in blocks that nobody need choose from.
+        most = max((len(one[0].found) for own in found for one in own.values()), default=0)
+        decorated = [
+            list(self._decorated(ids, own, most))
+            for ids, own in zip(candidates, found, strict=True)
+        ]
         return decorated if any(decorated) else plain
 
     def _plain(self, ids: list[str]) -> Iterator[Match]:
@@ -78,14 +84,24 @@ class SheetIndex:
             if len(hits) > 1:
                 yield self._match(column, ids, hits, len(distinct))
 
-    def _decorated(self, ids: list[str]) -> Iterator[Match]:
+    def _blocks(self, ids: list[str]) -> dict[str, list[Block]]:
+        """By the sheet's column whose identifiers they hold."""
+        distinct = dict.fromkeys(id_ for id_ in ids if id_ not in MISSING)
+        return {
+            column: blocks
+            for column in self.columns[:_MOST_SEARCHED]
+            if len(distinct) < _MOST_COLUMNS_EACH * len(self._rows[column]) + 1000
+            and number_share(ids) < 0.5
+            and (blocks := find_blocks(distinct, self._rows[column]))
+        }
+
+    def _decorated(
+        self, ids: list[str], found: dict[str, list[Block]], most: int
+    ) -> Iterator[Match]:
         distinct = dict.fromkeys(id_ for id_ in ids if id_ not in MISSING)
         for column in self.columns[:_MOST_SEARCHED]:
-            rows = self._rows[column]
-            could_be = (
-                len(distinct) < _MOST_COLUMNS_EACH * len(rows) + 1000 and number_share(ids) < 0.5
-            )
-            if could_be and (blocks := find_blocks(distinct, rows)):
+            rows, blocks = self._rows[column], found.get(column, [])
+            if blocks and len(blocks[0].found) == most:
                 block = choose_block(blocks, self._values)
                 others = tuple(other.title for other in blocks if other is not block)
                 match = self._match(column, ids, block.found, len(block.members))
