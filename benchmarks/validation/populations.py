@@ -7,6 +7,7 @@ import numpy as np
 from vimstab.datasets.dataset import Dataset, build_dataset
 from vimstab.forest import Scores, Streams, grow, prepare, resolve_params
 from vimstab.forest.measures import Measure
+from vimstab.studies.designs.forest_choice import default_mtry, default_nodesize
 
 LABELS = ("two classes", "unequal classes", "three classes", "regression", "survival")
 
@@ -47,5 +48,7 @@ def population(number: int, n_features: int) -> Population:
 
 
 def scores(dataset: Dataset, measure: Measure, ntree: int, seed: int) -> np.ndarray:
-    params = resolve_params(dataset, outputs=[measure])
+    params = resolve_params(
+        dataset, default_mtry(dataset), default_nodesize(dataset), outputs=[measure]
+    )
     return Scores(grow(prepare(dataset), params, Streams.derive(seed), 0, ntree)).measure(measure)

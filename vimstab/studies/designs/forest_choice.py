@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import MEASURES, Measure
+from vimstab.studies.spec import ForestSpec, Ntree
 
 #: Among fewer features, MDG is near its share of a fixed total whatever the labels.
 _FEWEST_FOR_MDG = 100
@@ -17,6 +20,19 @@ _UNEQUAL = 4
 #: With so many samples, and more features than that, deep nodes hold little but noise.
 _TALL = 500
 _FEW_CANDIDATES = 33
+
+
+class SuitedForest(ForestSpec):
+    """A forest whose size and shape suit the data, unless they are given."""
+
+    ntree: Ntree | None = Field(  # type: ignore[assignment]
+        None, description="Trees in each forest that ranks features; by default, to suit the data."
+    )
+
+    def shaped_for(self, dataset: Dataset) -> Self:
+        mtry = self.mtry if "mtry" in self.model_fields_set else default_mtry(dataset)
+        nodesize = self.nodesize or default_nodesize(dataset)
+        return self.model_copy(update={"mtry": mtry, "nodesize": nodesize})
 
 
 def default_measure(dataset: Dataset, among: Sequence[Measure] = tuple(MEASURES)) -> Measure:
@@ -40,6 +56,9 @@ def default_mtry(dataset: Dataset) -> int:
 def default_nodesize(dataset: Dataset) -> int:
     if is_tall_and_wide(dataset):
         return dataset.n_samples // 4
+    if dataset.outcome.task == "survival":
+        # Cutting off one early death scores far above any real effect, so children must be large.
+        return max(min(dataset.n_samples // 3, max(dataset.n_samples // 10, 60)), 1)
     return dataset.outcome.default_nodesize
 
 

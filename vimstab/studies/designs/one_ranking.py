@@ -8,30 +8,21 @@ from pydantic import Field
 
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.adjustment import adjusted
-from vimstab.datasets.adjustment.covariates import usable
-from vimstab.datasets.adjustment.replicates import LIKENESS
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
 from vimstab.forest import ForestParams, Measure, prepare, tree_seconds
-from vimstab.studies.designs.forest_choice import default_measure, default_nodesize
+from vimstab.studies.designs.forest_choice import SuitedForest, default_measure
 from vimstab.studies.designs.shuffles import shortlist_size
 from vimstab.studies.plan import ForestGroup, Readoff
 from vimstab.studies.result import Summary
-from vimstab.studies.spec import ForestSpec, Groups, Normalise, Ntree, StudySpec, pair_count
+from vimstab.studies.spec import Groups, Normalise, StudySpec, pair_count
 from vimstab.studies.summaries.building import build_summary, out_of_bag
 from vimstab.studies.summaries.feature_table import Columns, measure_features, score_matrix
 from vimstab.studies.summaries.forecasts import round_up
 from vimstab.studies.summaries.stability_table import StabilityTable
-from vimstab.wording import listed
 
 #: What the trees of a default study may cost, in seconds of one core as `tree_seconds` counts.
 _BUDGET = 20
-
-
-class SuitedForest(ForestSpec):
-    ntree: Ntree | None = Field(  # type: ignore[assignment]
-        None, description="Trees in each forest that ranks features; by default, to suit the data."
-    )
 
 
 class OneRanking(StudySpec):
@@ -50,11 +41,10 @@ class OneRanking(StudySpec):
         if dataset.n_features < 2:
             raise InputError(f"A {self.kind} study ranks features, and there is only one.")
         measure = self.measure or (self.measures[0] if self.measures else default_measure(dataset))
-        nodesize = self.forest.nodesize or default_nodesize(dataset)
         update = {
             "measure": measure,
             "measures": list(dict.fromkeys([measure, *self.measures])),
-            "forest": self.forest.model_copy(update={"nodesize": nodesize}),
+            "forest": self.forest.shaped_for(dataset),
         }
         return super(OneRanking, self.model_copy(update=update)).resolve(dataset)
 
@@ -124,20 +114,3 @@ class Shortlisted(OneRanking):
     @property
     def shortlist(self) -> int:
         return cast(int, self.k)
-
-
-def design_sentences(dataset: Dataset) -> list[str]:
-    design, said = dataset.design, []
-    covariates = usable(design.adjusted_for, design.n_subjects or dataset.n_samples)
-    if design.normalised != "none":
-        said.append("Each sample's counts were scaled for its sequencing depth.")
-    if covariates:
-        names = listed(dict.fromkeys(one.name for one in covariates))
-        said.append(f"These figures leave out what is explained by {names}.")
-    if design.label_copies:
-        said.append(f"Left out as copies of the label: {listed(design.label_copies)}.")
-    if design.grouped_by == LIKENESS:
-        said.append("Samples so alike that they are probably replicates were kept together.")
-    elif design.subjects is not None:
-        said.append("Each subject's samples were kept together.")
-    return said

@@ -3,12 +3,11 @@
 from vimstab.agreement.significance.combining import LEVEL
 from vimstab.datasets.adjustment.counts import DEPTH
 from vimstab.datasets.adjustment.covariates import usable
-from vimstab.datasets.adjustment.replicates import LIKENESS
+from vimstab.datasets.dataset import Dataset
 from vimstab.studies.findings.testing import Tests
 from vimstab.studies.kinds.audit.result import CovariateLink, DesignFindings
+from vimstab.studies.summaries.adjustments import adjustments
 from vimstab.wording import joined
-
-_SCALED_BY = {"total": "each sample's total", "median_ratio": "median ratios"}
 
 
 def design_findings(tests: Tests) -> DesignFindings:
@@ -44,20 +43,8 @@ def design_findings(tests: Tests) -> DesignFindings:
     )
 
 
-def design_sentences(design: DesignFindings) -> list[str]:
-    done = []
-    if design.normalised:
-        done.append(f"scaled the counts by {_SCALED_BY[design.normalised]}")
-    if design.adjusted_for:
-        done.append(f"adjusted for {joined(design.adjusted_for)}")
-    if design.grouped_by == LIKENESS:
-        done.append("kept together samples so alike that they are probably replicates")
-    elif design.grouped_by:
-        done.append(f"kept together the samples that share their {design.grouped_by}")
-    if design.label_copies:
-        verb = "repeats" if len(design.label_copies) == 1 else "repeat"
-        done.append(f"left out {joined(design.label_copies)}, which only {verb} the label")
-    said = [f"The audit {joined(done)}."] if done else []
+def design_sentences(dataset: Dataset, design: DesignFindings) -> list[str]:
+    said = adjustments(dataset, "audit")
     if design.inseparable_from:
         said.append(
             f"The label cannot be told apart from {joined(design.inseparable_from)}: too few "

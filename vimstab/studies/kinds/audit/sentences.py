@@ -116,7 +116,8 @@ class Narrator:
         return said
 
     def _design(self) -> list[str]:
-        said = design_sentences(self.found.design) if self.found.design else []
+        design = self.found.design
+        said = design_sentences(self.tests.dataset, design) if design else []
         by_covariate: dict[str, list[str]] = {}
         for one in self.found.confounded:
             by_covariate.setdefault(one.covariate, []).append(one.feature)

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, cast
+from typing import Literal, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field
@@ -30,7 +30,6 @@ from vimstab.studies.plan import Grown, Round, RoundState, carry, in_batches
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import (
     MAX_REPEATS,
-    ForestSpec,
     Groups,
     Normalise,
     Ntree,
@@ -52,12 +51,6 @@ class Progress(NamedTuple):
     contenders: list[int]
 
 
-class AuditForest(ForestSpec):
-    ntree: Ntree | None = Field(  # type: ignore[assignment]
-        None, description="Trees in each forest on real labels; by default, to suit the data."
-    )
-
-
 class Audit(StudySpec):
     """Which features can be trusted, and what would mend the rest. Nothing needs tuning."""
 
@@ -65,7 +58,7 @@ class Audit(StudySpec):
     checks_design = True
 
     kind: Literal["audit"] = "audit"
-    forest: AuditForest = AuditForest()
+    forest: forest_choice.SuitedForest = forest_choice.SuitedForest()
     normalise: Normalise = "auto"
     shuffles: Shuffles = sizes.FIRST_SHUFFLES
     max_shuffles: Shuffles | None = Field(
@@ -106,15 +99,10 @@ class Audit(StudySpec):
         )
 
     def _suited_to(self, dataset: Dataset) -> Self:
-        forest: dict[str, Any] = {
-            "nodesize": self.forest.nodesize or forest_choice.default_nodesize(dataset)
-        }
-        if "mtry" not in self.forest.model_fields_set:
-            forest["mtry"] = forest_choice.default_mtry(dataset)
         measures = self.measures
         if "measures" not in self.model_fields_set:
             measures = list(dict.fromkeys([*measures, forest_choice.accuracy_measure(dataset)]))
-        update = {"forest": self.forest.model_copy(update=forest), "measures": measures}
+        update = {"forest": self.forest.shaped_for(dataset), "measures": measures}
         return self.model_copy(update=update)
 
     def _workable_fraction(self, dataset: Dataset) -> float:

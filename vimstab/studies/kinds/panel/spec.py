@@ -12,7 +12,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
 from vimstab.forest import Streams, Training, prepare, resolve_params
 from vimstab.studies.designs.forest_choice import default_nodesize
-from vimstab.studies.designs.one_ranking import OneRanking, design_sentences
+from vimstab.studies.designs.one_ranking import OneRanking
 from vimstab.studies.designs.sampling import Sampler
 from vimstab.studies.designs.sufficiency import shortfall
 from vimstab.studies.kinds.panel.estimate import Estimator, by_sample, roc_curves, widened
@@ -24,6 +24,7 @@ from vimstab.studies.kinds.panel.training import PanelData, panel_nodesize
 from vimstab.studies.plan import ForestGroup, Grown, PlannedForest, Readoff, Round, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Groups, Ntree
+from vimstab.studies.summaries.adjustments import adjustments
 from vimstab.studies.summaries.feature_table import score_matrix
 from vimstab.studies.summaries.performance import performance_fields
 
@@ -173,7 +174,7 @@ class PanelStudy(OneRanking):
             "in_panel": np.isin(np.arange(dataset.n_features), chosen),
             "panel_frequency": frequency,
         }
-        said = [*sentences(panel, names), *design_sentences(dataset)]
+        said = [*sentences(panel, names), *adjustments(dataset)]
         return self.summary(dataset, grown["runs"], columns, panel=panel, sentences=said)
 
 

@@ -5,7 +5,7 @@ from pydantic import Field
 from vimstab.datasets.adjustment import adjusted
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError
-from vimstab.studies.designs.one_ranking import Shortlisted, design_sentences
+from vimstab.studies.designs.one_ranking import Shortlisted
 from vimstab.studies.kinds.replication.findings import (
     DEFAULT_TARGET,
     Replicated,
@@ -18,6 +18,7 @@ from vimstab.studies.kinds.replication.result import ReplicationResult
 from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Groups
+from vimstab.studies.summaries.adjustments import adjustments
 from vimstab.studies.summaries.feature_table import score_matrix
 
 
@@ -66,6 +67,6 @@ class ReplicationStudy(Shortlisted):
             samples_sentence(block),
             "A cohort from another site or platform will usually share fewer; a validation study "
             "measures that.",
-            *design_sentences(dataset),
+            *adjustments(dataset),
         ]
         return self.summary(dataset, grown["runs"], columns, replication=block, sentences=sentences)

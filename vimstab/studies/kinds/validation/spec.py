@@ -10,7 +10,7 @@ from vimstab.datasets.adjustment.preparing import with_workable_label
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
 from vimstab.forest import derive_key, prepare
-from vimstab.studies.designs.one_ranking import Shortlisted, design_sentences
+from vimstab.studies.designs.one_ranking import Shortlisted
 from vimstab.studies.kinds.validation.findings import check, combine
 from vimstab.studies.kinds.validation.joining import DATASET, join_datasets, rank_within
 from vimstab.studies.kinds.validation.matching import check_disjoint
@@ -21,6 +21,7 @@ from vimstab.studies.kinds.validation.splits import Split, cohort_rows, find_cov
 from vimstab.studies.plan import ForestGroup, Grown, Readoff, RoundState
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import Groups
+from vimstab.studies.summaries.adjustments import adjustments
 from vimstab.studies.summaries.feature_table import score_matrix
 
 
@@ -151,7 +152,7 @@ class ValidationStudy(Shortlisted):
             checks.append(check(dataset, one, whole, scores, predictions, self.shortlist, seed))
         block, columns = combine(checks, whole, score(runs), self.ranked_by, self.shortlist)
         shown = {dataset.features[at]: name for at, name in dataset.display_names.items()}
-        said = [*sentences(block, self.cohort is None, shown), *design_sentences(dataset)]
+        said = [*sentences(block, self.cohort is None, shown), *adjustments(dataset)]
         warnings = [
             Notice("cohort_not_tested", f"{reason} It was not left out.") for reason in reasons
         ]
