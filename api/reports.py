@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel
 
@@ -52,9 +52,15 @@ def _download_name(study: FinishedStudy, ending: str) -> dict[str, str]:
 
 
 @router.get("/report", response_class=HTMLResponse)
-def get_report(study: Finished) -> Response:
+def get_report(
+    study: Finished,
+    download: Annotated[
+        bool, Query(description="As a file to mail or keep, with no links to this server.")
+    ] = False,
+) -> Response:
     """One self-contained page: verdict, figures, top features, methods and provenance."""
-    return HTMLResponse(report_html(study, served=True), headers=_INERT)
+    headers = _INERT | (_download_name(study, "report.html") if download else {})
+    return HTMLResponse(report_html(study, served=not download), headers=headers)
 
 
 @router.get("/archive", **_gives("application/zip"))

@@ -114,6 +114,10 @@ def test_from_two_files_to_a_verdict_and_back_to_the_list(page, lab):
     with page.expect_download() as download:
         page.get_by_role("link", name="features.csv").click()
     assert "G012" in pl.read_csv(download.value.path(), infer_schema=False)["feature"]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save this report").click()
+    assert download.value.suggested_filename == "expression-audit-report.html"
+    assert re.findall(r'<a href="[^#]', download.value.path().read_text()) == []
     page.go_back()
     page.get_by_role("link", name="Report").click()
     page.get_by_role("link", name="All studies").click()

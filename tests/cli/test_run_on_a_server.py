@@ -34,6 +34,7 @@ def test_a_server_gives_the_same_words_and_files_as_a_local_run(command, service
     assert local.keys() == remote.keys()
     differing = {name for name in local if local[name] != remote[name]}
     assert differing == {"provenance.json", "report.html"}
+    assert b"<nav" not in remote["report.html"]
 
 
 def test_a_refused_spec_gives_the_servers_reason_and_leaves_no_dataset(command, service):

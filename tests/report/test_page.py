@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +14,7 @@ from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.outcome import outcome_of
 from vimstab.in_process import run_locally
 from vimstab.report import display as words
+from vimstab.report.features import leading
 from vimstab.report.figures import plots
 from vimstab.report.methods import methods
 from vimstab.report.page import report_html
@@ -30,6 +32,11 @@ LABELS = """all => all.map(label => {
   const own = label.getBoundingClientRect(), panel = label.closest("svg").getBoundingClientRect();
   const size = parseFloat(label.getAttribute("font-size")) * label.getScreenCTM().a;
   return [size, Math.max(panel.left - own.left, own.right - panel.right)];
+})"""
+LINES = """all => all.map(cell => {
+  const text = document.createRange();
+  text.selectNodeContents(cell);
+  return text.getClientRects().length;
 })"""
 
 
@@ -68,6 +75,58 @@ def test_a_term_is_explained_once_beside_the_part_that_first_uses_it():
     assert "Kuncheva" in before[before.index('id="verdict"') :]
     assert "<figure" not in before
     assert "Kuncheva" in after
+
+
+def test_a_term_that_first_appears_as_a_figures_label_is_explained_under_that_figure():
+    html = report_html(small_study("audit"))
+    assert html.index('id="forecast"') < html.index("<dt>Jaccard") < html.index('id="sources"')
+
+
+def test_an_audits_report_holds_every_sentence_of_its_verdict():
+    study = small_study("audit")
+    shown = unescape(report_html(study, drawings=[]))
+    assert [one for one in verdict(study) if words.printable(one) not in shown] == []
+
+
+def test_the_heading_names_the_label_and_a_second_cohort():
+    spec = parse_spec(
+        {"kind": "validation", "validation_dataset_id": "b", "runs": 2, "forest": {"ntree": 8}}
+    )
+    origin, second = {"reading": {"label": "status"}}, make_dataset(samples=40)
+    study = run_locally(make_dataset(), spec, 1, None, origin, second, {"name": "b.csv"})
+    heading = text_of(report_html(study, drawings=[]).split("</header>")[0])
+    assert "status: " in heading
+    assert "validated in b.csv (40 samples)" in heading
+
+
+def test_a_label_permutations_verdict_names_what_a_covariate_explains():
+    study = small_study("label_permutation")
+    finding = (
+        pl.when(pl.col("feature") == "NA").then(pl.lit("confounded")).otherwise(pl.lit("none"))
+    )
+    said = verdict(replace(study, features=study.features.with_columns(finding=finding)))
+    assert "Confounded, that is, explained by a covariate: NA." in said
+
+
+def test_a_feature_that_failed_validation_is_shown_however_it_ranks():
+    study = small_study("validation")
+    last = study.features["feature"][-1]
+    finding = pl.when(pl.col("feature") == last).then(pl.lit("failed")).otherwise(pl.lit("none"))
+    study = replace(study, features=study.features.with_columns(finding=finding))
+    assert leading(study, 1)["feature"].to_list() == [last]
+
+
+def test_a_species_name_is_not_broken_in_its_table(browser):
+    names = [f"Porphyromonas_asaccharolytica{at}" for at in range(8)]
+    with browser.new_context(viewport={"width": 1000, "height": 800}) as context:
+        page = context.new_page()
+        page.set_content(
+            report_html(
+                make_study(make_dataset(names, classes=("control", "tumour")), **QUICK_AUDIT),
+                drawings=[],
+            )
+        )
+        assert set(page.eval_on_selector_all("td.name, td.words", LINES)) == {1}
 
 
 def test_a_feature_is_shown_by_its_display_name_and_a_lineage_by_its_last_named_rank():

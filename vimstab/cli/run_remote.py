@@ -116,7 +116,7 @@ def _download(client: httpx.Client, status: Json) -> Iterator[OutputFile]:
     yield from document_files(study_fields(status["spec"]), result, provenance)
     for name in tables_of(status["kind"]):
         yield name, _stream(client, f"{study}/{name}")
-    yield "report.html", _stream(client, f"{study}/report")
+    yield "report.html", _stream(client, f"{study}/report?download=true")
     # A server chooses among our names for files, and never supplies its own.
     offered = {figure["name"] for figure in _json(client.get(f"{study}/figures"))["items"]}
     for path in figure_paths(name for name in FIGURES if name in offered):

@@ -70,11 +70,11 @@ def _in_full(row: Feature) -> str:
 
 
 def leading(study: FinishedStudy, count: int) -> pl.DataFrame:
-    """The chosen measure's best rows. Confirmed features come first, however they rank."""
+    """The chosen measure's best rows. Confirmed, then failed ones come first, however they rank."""
     table = ranking(study, measures(study)[0])
     if "finding" not in table.columns:
         return table.head(count)
-    order = {finding: at for at, finding in enumerate(CONFIRMED)}
+    order = {finding: at for at, finding in enumerate((*CONFIRMED, "failed"))}
     place = pl.col("finding").cast(pl.String).replace_strict(order, default=len(order))
     places = table.select(place.alias("place")).to_series().to_numpy()
     return table[np.argsort(places, kind="stable")[:count]]

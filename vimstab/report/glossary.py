@@ -5,14 +5,18 @@ from collections.abc import Iterator
 
 #: The term and its meaning, by a pattern that finds the term.
 _TERMS = {
-    r"\btrust(ed)?\b": "Trusted: significant, and also keeps its place near the top of the list "
-    "when some samples are left out.",
+    r"\btrust(ed)?\b": "Trusted: linked to the label beyond chance, and keeps its place near the "
+    "top of the list when some samples are left out.",
     r"\bsignificant\b": "Significant: its link to the label is stronger than chance gives.",
     r"\bborderline\b": "Borderline: so near the line that another run could decide otherwise.",
     r"\bconfounded\b": "Confounded: linked to the label only until a covariate is allowed for.",
     r"stable but spurious": "Stable but spurious: ranks high even when the labels are shuffled.",
     r"\bunconfirmed\b": "Unconfirmed: ranks high steadily, but was not shown to beat chance.",
     r"\breplicated\b": "Replicated: significant again in other samples, in the same direction.",
+    r"\bnot a shift\b": "Not a shift: linked to the label in some other way than being simply "
+    "higher or lower, such as by its spread.",
+    r"(?<!the )\b(higher|lower) risk\b": "Higher or lower risk: what goes with higher values of "
+    "the feature.",
     r"\bcovariates?\b": "Covariate: a fact about the samples that is no feature, such as batch or "
     "age.",
     r"\bAUC\b": "AUC: the chance that a sample of a class is scored above one of another: 0.5 is "
@@ -32,8 +36,8 @@ _TERMS = {
     r"balanced MDA": "Balanced MDA: MDA with every class counting equally, whatever its size.",
     r"conditional MDA": "Conditional MDA: MDA beyond what correlated features already give.",
     r"MDA per use": "MDA per use: MDA over only the trees that use the feature.",
-    r"\bMDG\b": "MDG: mean decrease in Gini impurity, or how much the forest's splits on a feature"
-    " sort the samples by their label.",
+    r"\bMDG\b": "MDG: how well the forest's splits on a feature sort the samples by their label. "
+    "For classes, it is the mean decrease in Gini impurity.",
     r"(?-i:\bAIR\b)": "AIR: actual impurity reduction, which is MDG less what a scrambled copy of "
     "the feature gets.",
     r"between runs": "Run: one more forest on the same data, with other random numbers.",
@@ -56,12 +60,14 @@ class Glossary:
     def __init__(self) -> None:
         self._explained: set[str] = set()
 
-    def new_terms(self, text: str) -> Iterator[tuple[str, str]]:
+    def new_terms(self, html: str) -> Iterator[tuple[str, str]]:
         """The term and its meaning, for each in the text that has not been explained yet."""
+        # A space for each tag, or a figure's labels would run together into one word.
+        text = re.sub(r"<[^>]*>", " ", html)
         for pattern, entry in _TERMS.items():
             if pattern not in self._explained and re.search(pattern, text, re.IGNORECASE):
                 self._explained.add(pattern)
                 term, meaning = entry.split(": ", 1)
                 # The text may explain the term itself.
-                if f"{term} is the " not in text:
+                if not re.search(f"{term}( is the|, that is,) ", text, re.IGNORECASE):
                     yield term, meaning

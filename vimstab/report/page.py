@@ -20,9 +20,9 @@ from vimstab.report.provenance import DatasetDescription
 from vimstab.report.study import FinishedStudy
 from vimstab.report.tables import cohorts, features, stability
 from vimstab.report.tables.model import TextTable
-from vimstab.report.verdict import answers, verdict, warnings
+from vimstab.report.verdict import answers, further_findings, verdict, warnings
 from vimstab.studies.kinds.audit.result import AuditResult
-from vimstab.wording import joined
+from vimstab.wording import counted, joined
 
 #: Nothing runs and nothing is fetched, wherever the page is opened.
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -39,6 +39,7 @@ _HEADINGS: dict[Section, str] = {
 class _Part(NamedTuple):
     id: Section
     heading: str
+    sentences: list[str]
     drawings: list[Drawing]
     tables: list[TextTable]
 
@@ -54,7 +55,7 @@ def report_html(
         served=served,
         downloads=list(tables_of(study.kind)) if study.dataset else [],
         glossary=Glossary(),
-        outline=_outline(study.dataset),
+        outline=_outline(study),
         finished=_time(study.provenance.finished_at),
         answers=answers(study),
         verdict=verdict(study),
@@ -84,6 +85,7 @@ def _parts(study: FinishedStudy, drawings: Sequence[Drawing]) -> list[_Part]:
         _Part(
             section,
             heading,
+            further_findings(study) if section == "stability" else [],
             [drawing for drawing in drawings if drawing.section == section],
             [table for table in tables[section] if table],
         )
@@ -117,13 +119,23 @@ def _legend_entry(style: Style) -> Markup:
     return Markup(svg.inline(layout.legend([style], MEDIUM)))
 
 
-def _outline(dataset: DatasetDescription | None) -> list[str]:
-    if dataset is None:
+def _outline(study: FinishedStudy) -> list[str]:
+    if (dataset := study.dataset) is None:
         return []
     classes = [f"{words.shorten(name, 30)} ({n:,})" for name, n in dataset.classes.items()]
-    outcome = f"classes {joined(classes, 5)}" if classes else dataset.task
-    events = [] if dataset.n_events is None else [f"{dataset.n_events:,} events"]
-    return [f"{dataset.n_samples:,} samples", f"{dataset.n_features:,} features", outcome, *events]
+    outcome = joined(classes, 5) if classes else "a number"
+    if dataset.n_events is not None:
+        outcome = f"a follow-up time, with {counted(dataset.n_events, 'event')}"
+    facts = [
+        counted(dataset.n_samples, "sample"),
+        counted(dataset.n_features, "feature"),
+        f"{words.shorten(study.label_name, 40)}: {outcome}",
+    ]
+    if second := study.provenance.second_dataset:
+        facts.append(
+            f"validated in {second.name or 'other data'} ({counted(second.n_samples, 'sample')})"
+        )
+    return facts
 
 
 def _facts(study: FinishedStudy) -> dict[str, str]:

@@ -99,6 +99,12 @@ def answers(study: FinishedStudy) -> dict[str, list[str]]:
     return {question: sentences for question, sentences in by_question.items() if sentences}
 
 
+def further_findings(study: FinishedStudy) -> list[str]:
+    """An audit's sentences that answer none of its questions."""
+    answered = {sentence for sentences in answers(study).values() for sentence in sentences}
+    return [sentence for sentence in verdict(study) if sentence not in answered] if answered else []
+
+
 def warnings(study: FinishedStudy) -> list[str]:
     """Those from reading the file, then the study's own."""
     notices = [*(study.dataset.warnings if study.dataset else ()), *study.result.warnings]
@@ -124,6 +130,8 @@ def _significance(study: FinishedStudy) -> Iterator[str]:
         yield f"{counted(significant.height, 'significant feature')}: {_names(significant)}."
     else:
         yield "No feature is significant: none beats shuffled labels clearly enough."
+    if confounded := _names(table.filter(pl.col("finding") == "confounded")):
+        yield f"Confounded, that is, explained by a covariate: {confounded}."
     if spurious := _names(table.filter(pl.col("finding") == "stable_but_spurious")):
         yield f"Stable but spurious, since they rank high whatever the labels: {spurious}."
 

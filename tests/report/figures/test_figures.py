@@ -9,12 +9,21 @@ import pytest
 from PIL import Image
 
 from tests.report.studies import make_dataset, make_study, small_study
+from vimstab.datasets.dataset import build_dataset
 from vimstab.report.figures import draw, draw_all, plots
 from vimstab.report.selection import ranking
 
 EVERY_STUDYS = {"values", "top-features", "r-squared"}
 OWN_FIGURES = {
-    "audit": {"shuffled-labels", "forecast", "sources", "subsample-ranks"},
+    "audit": {
+        "covariates",
+        "adjustment",
+        "replication",
+        "shuffled-labels",
+        "forecast",
+        "sources",
+        "subsample-ranks",
+    },
     "converge": {"forecast"},
     "data_perturbation": {"sources"},
     "intrinsic": {"forecast"},
@@ -47,6 +56,20 @@ def test_each_kind_gets_the_figures_that_its_result_supports(kind):
 def test_fresh_draws_of_a_simulation_have_no_samples_to_show():
     expected = {"first-ranks", "sources", "top-features", "r-squared"}
     assert set(plots(small_study("replicates"))) == expected
+
+
+def test_sequencing_depth_is_plotted_as_reads():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.outer(np.geomspace(1, 500, 40), rng.uniform(1, 3, 30)))
+    dataset = build_dataset(
+        [f"g{at}" for at in range(40)], [counts.astype(float)], np.arange(30) % 2, ("a", "b")
+    )
+    study = make_study(
+        dataset, kind="audit", normalise="total", runs=2, shuffles=20, forest={"ntree": 8}
+    )
+    [panel] = panels(study, "covariates")
+    drawn = np.concatenate([mark.x.ravel() for mark in panel.marks])
+    assert drawn.max() == pytest.approx(counts.sum(axis=0).max(), rel=1e-5)
 
 
 def test_names_in_a_figure_are_text_and_not_markup():

@@ -1,5 +1,6 @@
 """What in a study's design could stand in for the label."""
 
+from vimstab.datasets.adjustment.counts import DEPTH
 from vimstab.report.charts.model import GREY, Axis, Panel, Plot, Style
 from vimstab.report.display import p_phrase
 from vimstab.report.features import leading, names, typed, with_finding
@@ -23,7 +24,9 @@ def covariates(study: FinishedStudy) -> Plot | None:
         made = []
         for row in closest[:_MOST_COVARIATES]:
             one = columns[row.name]
-            panel = against_label(one.name, one.values, one.levels, data.outcome, study.label_name)
+            # Depth is held as its logarithm.
+            values = 10**one.values if one.name == DEPTH and design.normalised else one.values
+            panel = against_label(one.name, values, one.levels, data.outcome, study.label_name)
             panel.subtitle = f"{covariate_use(design, row.name)} · {p_phrase(row.p_value)}"
             made.append(panel)
         return made

@@ -41,10 +41,11 @@ def top_features(study: FinishedStudy) -> Plot | None:
             made.append(panel)
         return made
 
+    others = ", then any that another measure puts in its top three" if shown[1:] else ""
     caption = (
-        f"The best features by {measure_name(shown[0])}, then any that another measure puts in its "
-        f"top three. The mark is the median rank across {ranked_in(study)}. A short bar is a rank "
-        "that holds in these samples; features whose bars overlap can change places."
+        f"The best features by {measure_name(shown[0])}{others}. The mark is the median rank "
+        f"across {ranked_in(study)}. A short bar is a rank that holds in these samples; features "
+        "whose bars overlap can change places."
     )
     return Plot("Top features and how far their ranks move", caption, panels)
 

@@ -36,7 +36,8 @@ def real_against_shuffled(study: FinishedStudy) -> Plot | None:
     caption = (
         "The mark is a feature's score, as in the tables. The grey bar is what it scores when the "
         "labels are shuffled, so that it can mean nothing. Among many features some lie right of "
-        "their bars by chance, which the test allows for. A bar to the right of the others shows "
-        "a measure that favours the feature whatever the labels."
+        "their bars by chance, and a significant one can lie within its bar, since its values are "
+        "also tested directly. A bar to the right of the others shows a measure that favours the "
+        "feature whatever the labels."
     )
     return Plot("Real scores against scores with shuffled labels", caption, panels)

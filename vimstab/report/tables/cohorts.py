@@ -71,4 +71,8 @@ def panel_sizes(study: FinishedStudy) -> TextTable | None:
         Column("Features", [words.number(row.size) for row in panel.curve]),
         Column(f"{words.term(panel.metric)} (95% interval)", scores),
     ]
-    return TextTable("Each size", columns, "predictions.csv has each sample's own prediction.")
+    note = (
+        "The verdict's figure can differ from its size's here, since each fold chose its own "
+        "size. predictions.csv has each sample's own prediction."
+    )
+    return TextTable("Each size", columns, note)

@@ -36,6 +36,8 @@ def top_features(study: FinishedStudy, count: int = _MOST_ROWS, brief: bool = Fa
     if not brief:
         columns += _validation(rows) + _new_cohort(study, rows)
     notes = []
+    if [row.rank for row in rows] != sorted(row.rank for row in rows):
+        notes.append("Features that passed their tests come first, however they rank.")
     if not tested:
         columns += _spread(study, top, brief)
         notes.append(f"Ranges and shares are over {ranked_in(study)}.")
@@ -69,7 +71,10 @@ def confounded(study: FinishedStudy) -> TextTable | None:
         *_column("Effect after", (row.effect for row in rows), words.index_value),
     ]
     total = (ranking(study, measures(study)[0])["finding"] == "confounded").sum()
-    return TextTable("Confounded features", columns, cut(len(rows), int(total), "features.csv"))
+    note = (
+        f"A change of sign is a change of direction. {cut(len(rows), int(total), 'features.csv')}"
+    )
+    return TextTable("Confounded features", columns, note)
 
 
 def panel_members(study: FinishedStudy) -> TextTable | None:
