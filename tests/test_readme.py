@@ -16,6 +16,7 @@ from tests.service.processes import Process, free_port, until
 
 ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
 BLOCKS = re.findall(r"```(?:sh|python)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+TRUE_GENES = {"G012", "G047", "G058", "G101", "G133", "G176"}
 
 
 def block(holding):
@@ -37,6 +38,11 @@ def run(clone, *command):
     return subprocess.check_output(command, cwd=clone, env=os.environ | path, text=True)
 
 
+def trusted_in(printed):
+    [sentence] = (line for line in printed.splitlines() if line.startswith("Trust "))
+    return set(re.findall(r"G\d{3}", sentence))
+
+
 def test_make_serve_and_the_curl_session_give_a_verdict_and_ctrl_c_stops_everything(clone):
     port = free_port()
     # -o: the libraries are installed already.
@@ -50,17 +56,19 @@ def test_make_serve_and_the_curl_session_give_a_verdict_and_ctrl_c_stops_everyth
         server.signal_group(signal.SIGINT)
         assert not psutil.wait_procs(family, timeout=30)[1]
     assert json.loads(status)["status"] == "succeeded"
-    assert "worst_area" in json.loads((clone / "result.json").read_text())["verdict"]["trusted"]
+    verdict = json.loads((clone / "result.json").read_text())["verdict"]
+    assert set(verdict["trusted"]) == TRUE_GENES
+    assert {one["covariate"] for one in verdict["confounded"]} == {"batch"}
     assert "Verdict" in (clone / "report.html").read_text()
 
 
 def test_the_command_writes_a_report(clone):
-    assert "worst_area" in run(clone, "bash", "-ec", block("vimstab run"))
-    assert (clone / "tumours-audit/report.html").is_file()
+    assert trusted_in(run(clone, "bash", "-ec", block("vimstab run"))) == TRUE_GENES
+    assert (clone / "expression-audit/report.html").is_file()
 
 
 def test_the_python_example_prints_a_verdict(clone):
-    assert "predicts better" in run(clone, sys.executable, "-c", block("import vimstab"))
+    assert trusted_in(run(clone, sys.executable, "-c", block("import vimstab"))) == TRUE_GENES
 
 
 @pytest.mark.parametrize(
