@@ -1,16 +1,15 @@
 """`vimstab run` in this process."""
 
-import hashlib
-from dataclasses import asdict
+import warnings
 from pathlib import Path
 
 from joblib import cpu_count
 
 from vimstab.cli.run_display import Bar
 from vimstab.cli.run_options import Files, Request, about_the_second, study_fields
+from vimstab.data_file import read
 from vimstab.datasets.dataset import Dataset
-from vimstab.datasets.reading.options import ReadLimits, ReadOptions
-from vimstab.datasets.reading.read import read_dataset
+from vimstab.datasets.reading.options import ReadOptions
 from vimstab.errors import InputError
 from vimstab.in_process import run_locally
 from vimstab.report.exports.folder import write_folder
@@ -47,12 +46,8 @@ def run_here(
 
 
 def _read(files: Files, options: ReadOptions) -> tuple[Dataset, Json]:
-    read = read_dataset(options=options, limits=ReadLimits(), **files)
-    with files["file"].open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    return read.dataset, {
-        "name": files["file"].name,
-        "sha256": sha256,
-        "reading": read.reading,
-        "warnings": [asdict(notice) for notice in read.warnings],
-    }
+    companions = {part: path for part, path in files.items() if part != "file"}
+    # The file's warnings are shown with the study's.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        data = read(files["file"], **options.model_dump(exclude_unset=True), **companions)
+    return data.dataset, data.origin
