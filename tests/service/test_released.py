@@ -50,6 +50,16 @@ def as_much_as(old, new):
     return new
 
 
+def lost_fields(old, new, path=""):
+    """Those of `old` that `new` lacks. A list is judged by its first item."""
+    if isinstance(old, list) and isinstance(new, list) and old and new:
+        return lost_fields(old[0], new[0], path)
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return set()
+    within = (lost_fields(old[name], new[name], f"{path}/{name}") for name in old if name in new)
+    return {f"{path}/{name}" for name in old if name not in new}.union(*within)
+
+
 def test_the_study_that_was_running_ends_as_a_new_one_does(upgraded):
     study = upgraded.wait({"id": upgraded.record["running"]})
     assert (study["status"], study["error"]) == ("succeeded", None)
@@ -76,12 +86,16 @@ def test_reports_and_archives_render(upgraded):
     assert "</html>" in upgraded.client.get(links["report"]).text
 
 
-def test_each_stored_spec_runs_again(upgraded):
+def test_each_stored_spec_runs_again_and_gives_every_field_that_it_gave(upgraded):
     studies = {study["kind"]: study for study in upgraded.succeeded if study["dataset_id"]}
     for study in studies.values():
         again = upgraded.wait(ok(upgraded.client.post(f"{study['links']['self']}/rerun"), 201))
         assert (again["status"], again["error"]) == ("succeeded", None)
         assert again["spec"]["seed"] == study["spec"]["seed"]
+        for route in ("", "/result", "/provenance", "/features"):
+            before = upgraded.record["answers"][study["links"]["self"] + route]
+            now = upgraded.get(again["links"]["self"] + route)
+            assert lost_fields(before, now) == set(), (study["kind"], route)
 
 
 def test_stored_studies_can_be_correlated_again(upgraded):
