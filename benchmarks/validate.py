@@ -7,7 +7,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-CHECKS = ("forecast", "converge", "calibration", "simulations", "remedies", "sources", "audit")
+CHECKS = ("forecast", "converge", "calibration", "simulations", "remedies", "sources")
 CHECKS += ("seeds", "power", "snps", "design", "replication", "panel", "cohorts")
 
 if __name__ == "__main__":

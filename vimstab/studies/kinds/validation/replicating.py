@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.agreement.significance.combining import LEVEL, benjamini_hochberg
 from vimstab.agreement.significance.partial_correlation import PartialCorrelation
 from vimstab.agreement.significance.rank_tests import RankTests, rank_tests
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.ranks import centred_ranks, is_missing
 from vimstab.studies.kinds.validation.joining import take_samples
 
-FALSE_DISCOVERY_RATE = 0.05
 _SHIFT, _SPREAD, _MISSING = range(3)
 #: With several classes, the same direction is a like pattern over them: the cosine is above this.
 _ALIKE = 0.5
@@ -69,8 +69,6 @@ def replicating(
 
     Each is tested only in the form that the discovery found, and fails in another direction.
     """
-    from scipy.stats import false_discovery_control  # slow to import
-
     forms = discovery.forms[carried]
     found, again = (_patterns(dataset, one, carried, forms) for one in (discovery, validation))
     # Classes that one side lacks cannot agree or disagree.
@@ -79,8 +77,8 @@ def replicating(
     same = np.array(
         [_cosine(a[:, shared], b[:, shared]) > _ALIKE for a, b in zip(found, again, strict=True)]
     )
-    q_values = false_discovery_control(np.minimum(validation.p_values[forms, carried], 1))
-    return same & (q_values <= FALSE_DISCOVERY_RATE), q_values
+    q_values = benjamini_hochberg(validation.p_values[forms, carried])
+    return same & (q_values <= LEVEL), q_values
 
 
 def _patterns(
