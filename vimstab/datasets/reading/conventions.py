@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 class Convention(NamedTuple):
     tools: str
     #: What the pattern is tried on:
-    #: - name: a feature's name, as it is written
+    #: - name: a feature's name, or its cell under one of `PROTEIN_IDS`, as it is written
     #: - words: a feature's name
     #: - constant: the name of a feature that never varies
     #: - text: the name of a feature that holds text
@@ -114,6 +114,8 @@ NOT_FEATURES = (
     ),
 )
 
+PROTEIN_IDS = "(pg )?protein( ids?| groups?)?|accession"
+
 #: A column of nothing but these says how a measurement went (Biocrates, Olink), not what it was.
 STATUSES = (
     "valid|invalid|semi quant(itative)?|pass(ed)?|warn(ing)?|fail(ed)?|ok|[lu]?lo[dq]|"
@@ -159,6 +161,7 @@ USUAL_VALUES = (
     r"reporter intensity corrected( \d+)?",
     "(.* )?pg quantity",  # Spectronaut, DIA-NN
     "abundances? normali[sz]ed.*|norm area.*",  # Proteome and Compound Discoverer
+    "normali[sz]ed abundance",  # Progenesis
     "npx",  # Olink
     "(.* )?avg (signal|beta)",  # Illumina BeadArray
     "log intensities",  # MSstats
@@ -168,6 +171,9 @@ USUAL_VALUES = (
     "expression|level|amount|quantity|aval|(numeric|result|measured) (value|result)",
     "intensity|(raw |read |expected )?counts?|reads|(.* )?(peak )?area|ct|cq|signal|tpm|beta",
 )
+
+#: What MassHunter adds to a compound's name, above its columns.
+BAND_ENDING = " Results"
 
 #: The headings of a long table's column of analytes. Best first.
 ANALYTES = (

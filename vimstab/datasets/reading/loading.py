@@ -24,7 +24,7 @@ from vimstab.datasets.reading.layout.choosing import (
 from vimstab.datasets.reading.layout.head import Head, distinct_share, number_share
 from vimstab.datasets.reading.layout.label_search import find_label
 from vimstab.datasets.reading.layout.long import long_table
-from vimstab.datasets.reading.names import matching
+from vimstab.datasets.reading.names import find_names, matching
 from vimstab.datasets.reading.options import ReadLimits, ReadOptions, files_beside
 from vimstab.datasets.reading.record import FileFacts
 from vimstab.datasets.reading.sample_sheet.joining import as_sheet, join
@@ -145,6 +145,11 @@ def _load_table(files: Files, sheet: Sheet | None, cls: tuple[str, list[str]] | 
             "supplementary table of counts as `file`, and the matrix as `samples`.",
             "samples",
         )
+    if options.feature_names and table.described and "feature_names" not in table.facts:
+        titles = list(table.described)
+        title = titles[find_names(options.feature_names, titles, "feature_names")[0]]
+        pairs = zip(table.described[title], table.names, strict=True)
+        table.names, table.facts["feature_names"] = [new or old for new, old in pairs], title
     if cls:
         add_cls_labels(table, *cls)
     table.raw.facts["compression"] = compression

@@ -7,6 +7,7 @@ from itertools import product
 
 import polars as pl
 
+from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.cell_text import folded, tidy
 from vimstab.errors import InputError
 from vimstab.wording import listed, quoted
@@ -48,6 +49,26 @@ def best_fitting(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
 
 def fits(pattern: str, name: str) -> bool:
     return bool(fitting(pattern, as_words([name])))
+
+
+def choose_quantity(titles: list[str], wanted: str | None) -> int:
+    """Of blocks of columns, the position of the one in `values`, or else of the usual one."""
+    if wanted:
+        words = as_words([wanted, *titles]).to_list()
+        chosen = matching(words[0], words[1:]) or [
+            at for at, own in enumerate(words[1:]) if words[0] in own
+        ]
+    else:
+        chosen = [0] if len(titles) == 1 else best_fitting(conventions.USUAL_VALUES, titles)
+    if len(chosen) != 1:
+        asked = f"`values` is {quoted(wanted)}, but the" if wanted else "The"
+        raise InputError(
+            f"{asked} samples' columns come in these blocks: {listed(titles, 20)}. Name the one to "
+            "read in `values`.",
+            "values",
+            titles,
+        )
+    return chosen[0]
 
 
 def says_none(entries: Sequence[str], names: Sequence[str]) -> bool:

@@ -181,3 +181,11 @@ def test_a_control_is_told_by_its_identifier_its_label_or_its_category(read, id_
 def test_controls_are_left_out_of_a_regression_too(read):
     table = rows(**{"class": FEATURES["ratio"]}) + [[f"QC{n}", 0, 1, 2, 3, 4] for n in range(2)]
     assert read(table, keep="ratio").dataset.n_samples == N
+
+
+def test_a_decoy_is_told_by_its_protein_where_genes_name_the_features(read):
+    table = [*MATRIX, ["TP53", *FEATURES["count"]]]
+    proteins = ["Protein IDs", "P1", "P2", "P3", "P4", "REV__P5"]
+    assert_is_the_table(
+        read([[*row, id_] for row, id_ in zip(table, proteins, strict=True)], SHEET)
+    )

@@ -161,3 +161,12 @@ def test_a_score_of_quality_is_not_taken_for_the_measurement(read):
         row[5] = "AGG"[n % 3]
     with pytest.raises(InputError, match="`values`"):
         read(table)
+
+
+@pytest.mark.parametrize("pattern", ["{}", "run_{}_pos"])
+def test_values_names_a_long_tables_column_beside_a_sheet_too(read, pattern):
+    header, *body = without(long(), "class")
+    table = [header, *([pattern.format(row[0]), *row[1:]] for row in body)]
+    result = read(table, [row[:2] for row in rows()], values="NPX")
+    assert_is_the_table(result)
+    assert result.reading["values"] == "NPX"

@@ -125,3 +125,18 @@ def test_controls_and_descriptions_that_the_sheet_lacks_are_no_typing_slips(read
     extra = [["QC1.mzML Peak area", "npeaks"], *[[5, 6]] * len(FEATURES)]
     table = [[*row, *more] for row, more in zip(matrix("{id}.mzML Peak area"), extra, strict=True)]
     assert_is_the_table(read(table, [*SHEET, ["S99", "case"]]))
+
+
+def test_columns_outside_the_only_full_block_are_named(read):
+    normal = [[f"{id_}-11" for id_ in IDS[:3]], *[[5, 6, 7]] * len(FEATURES)]
+    result = read(
+        [[*row, *more] for row, more in zip(matrix("{id}-01"), normal, strict=True)], SHEET
+    )
+    assert_is_the_table(result)
+    assert "3 samples" in warning(result, "unmatched_samples")
+
+
+@pytest.mark.parametrize("pattern", ["{id}", "Intensity {id}"])
+def test_values_that_no_block_has_is_an_error(read, pattern):
+    with pytest.raises(InputError, match="`values`"):
+        read(matrix(pattern), SHEET, values="iBAQ")

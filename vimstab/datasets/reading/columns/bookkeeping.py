@@ -16,7 +16,10 @@ _MOST_READ = 20
 def leave_out_bookkeeping(roles: Roles) -> None:
     """Whatever shows before the cells are parsed."""
     table = roles.table
-    names, headings = pl.Series(table.names, dtype=pl.String), table.descriptions()
+    headings = table.descriptions()
+    proteins = fitting(conventions.PROTEIN_IDS, as_words(headings))
+    names = [table.names, *(table.description(headings[at]) for at in proteins)]
+    written = [pl.Series(own, dtype=pl.String) for own in names]
     for one in conventions.NOT_FEATURES:
         if one.on == "flag":
             found = []
@@ -24,7 +27,8 @@ def leave_out_bookkeeping(roles: Roles) -> None:
                 cells = table.description(headings[at])
                 found += [row for row, cell in enumerate(cells) if folded(cell) in _MARKS]
         else:
-            found = fitting(one.pattern, names if one.on == "name" else roles.words)
+            columns = written if one.on == "name" else [roles.words]
+            found = [at for column in columns for at in fitting(one.pattern, column)]
         if one.on == "constant":
             found = [at for at in found[:_MOST_READ] if len(set(table.texts(at))) == 1]
         elif one.on == "text":

@@ -60,7 +60,12 @@ MEANINGS = (
         f"{_STEP}(site|hospital|institution|slide|array|instrument|platform|operator|"
         f"technician|lot){_ID}|study( name)?|lab|laboratory|dataset|instrument model",
     ),
-    Meaning("batch", "technical", "codes", f"scanner{_ID}|lc column"),
+    Meaning(
+        "batch",
+        "technical",
+        "codes",
+        f"scanner{_ID}|lc column|(kit|reagent) lot|library prep( kit)?",
+    ),
     Meaning(
         "depth",
         "technical",

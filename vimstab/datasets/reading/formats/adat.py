@@ -6,7 +6,6 @@ import numpy as np
 
 from vimstab.datasets.reading.formats.format import Format, Source
 from vimstab.datasets.reading.layout.head import extent, first_filled
-from vimstab.datasets.reading.names import find_names
 from vimstab.datasets.reading.raw_table import GAP, RawTable
 from vimstab.datasets.reading.table import Table
 from vimstab.errors import InputError
@@ -26,12 +25,8 @@ def _load(source: Source) -> Table:
     if not header or not len(samples) or (raw.widths[samples] < stop).any():
         raise InputError("The ADAT file's table is damaged or cut short.")
     described = {cells[gap]: cells[gap + 1 : stop] for cells in map(raw.row, range(header))}
-    titles = list(described)
-    title = titles[
-        find_names(source.options.feature_names or titles[0], titles, "feature_names")[0]
-    ]
-    table = Table(raw, False, described[title], np.arange(gap + 1, stop), samples)
-    table.described, table.facts = described, {"feature_names": title}
+    names = next(iter(described.values()))
+    table = Table(raw, False, names, np.arange(gap + 1, stop), samples, described=described)
     table.annotations = {
         name: raw.column(at, samples) for at, name in enumerate(raw.row(header)[:gap])
     }

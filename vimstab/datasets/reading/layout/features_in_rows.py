@@ -7,6 +7,7 @@ import numpy as np
 
 from vimstab.datasets.reading import conventions
 from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
+from vimstab.datasets.reading.layout.bands import keep_one_band
 from vimstab.datasets.reading.layout.body import Body
 from vimstab.datasets.reading.layout.head import (
     Head,
@@ -83,6 +84,7 @@ def features_in_rows(
         "feature_names": None if column is None else corner or f"column {column + 1}",
         "annotation_columns": [name for name in headings[: samples[0]] if name and name != corner],
     }
+    keep_one_band(table, head, header, options.values)
     return table
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vimstab.datasets.reading import conventions
+from vimstab.datasets.reading.layout.bands import name_by_band
 from vimstab.datasets.reading.layout.body import Body
 from vimstab.datasets.reading.layout.head import Head, distinct_share, extent, number_share
 from vimstab.datasets.reading.names import fits, matching
@@ -36,6 +37,7 @@ def samples_in_rows(head: Head, header: int, options: ReadOptions) -> Table:
     table.variables = np.delete(table.variables, dropped)
     table.names = [names[column] for column in table.variables.tolist()]
     table.facts = body.facts(short)
+    name_by_band(table, head, header, options.values)
     if options.feature_names and matching(options.feature_names, head.raw.row(header)[:1]):
         table.facts["feature_names"] = head.raw.row(header)[0]
     return table

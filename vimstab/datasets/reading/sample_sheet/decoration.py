@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vimstab.datasets.reading import conventions
-from vimstab.datasets.reading.names import as_words, best_fitting, matching
-from vimstab.errors import InputError
-from vimstab.wording import listed, quoted
 
 _VARYING = re.compile("|".join(conventions.RUN_MARKS))
 _PROBES = 20
@@ -39,26 +36,6 @@ def find_blocks(decorated: Iterable[str], plain: Iterable[str]) -> list[Block]:
         loose = _as_whole_words(whole, by_key)
         blocks = loose if _most(loose) > _most(blocks) else blocks
     return [block for block in blocks if len(block.found) == _most(blocks)]
-
-
-def choose_block(blocks: list[Block], wanted: str | None) -> Block:
-    titles = [block.title for block in blocks]
-    if wanted:
-        words = as_words([wanted, *titles]).to_list()
-        chosen = matching(words[0], words[1:]) or [
-            at for at, own in enumerate(words[1:]) if words[0] in own
-        ]
-    else:
-        chosen = [0] if len(blocks) == 1 else best_fitting(conventions.USUAL_VALUES, titles)
-    if len(chosen) != 1:
-        asked = f"`values` is {quoted(wanted)}, but the" if wanted else "The"
-        raise InputError(
-            f"{asked} samples' columns come in these blocks: {listed(titles, 20)}. Name the one to "
-            "read in `values`.",
-            "values",
-            titles,
-        )
-    return blocks[chosen[0]]
 
 
 def _most(blocks: list[Block]) -> int:

@@ -12,6 +12,7 @@ from vimstab.datasets.reading.layout.features_in_rows import describes_features
 from vimstab.datasets.reading.names import (
     as_words,
     best_fitting,
+    choose_quantity,
     find_names,
     fitting,
     matching,
@@ -56,8 +57,10 @@ def join(table: Table, sheet: Sheet, options: ReadOptions) -> list[Notice]:
     matched = {sheet_ids[row] for row in rows[found].tolist()} | {*options.ignore, ""}
     only_sheet = [id_ for id_ in dict.fromkeys(sheet_ids) if id_ not in matched]
     unmatched = _unmatched(table, ids, match)
-    if match.block and match.block.title:
-        table.facts |= {"values": match.block.title, "other_values": list(match.other_blocks)}
+    if match.block and match.block.title and "values" not in table.facts:
+        titles = [match.block.title, *match.other_blocks]
+        choose_quantity(titles, options.values)  # refuses a `values` that a lone block is not
+        table.facts |= {"values": titles[0], "other_values": titles[1:]}
     only_data = [ids[at] for at in unmatched]
     # Columns before the first sample, such as gene symbols and lengths, describe the features.
     first = min(int(found.argmax()), _MOST_ANNOTATION_COLUMNS) if table.transposed else 0
@@ -103,8 +106,10 @@ def _unmatched(table: Table, ids: list[str], match: Match) -> list[int]:
     shared = takewhile(lambda words: len(set(words)) == 1, zip(*matched, strict=False))
     quantity = " ".join(words[0] for words in shared)
     unmatched = [at for at in unmatched if ids[at] or not table.headings[table.samples[at]]]
-    if match.block:
-        unmatched = [at for at in unmatched if ids[at] in match.block.members]
+    block = match.block
+    # Beside a lone block such as "-01", the other columns may be samples: "-11" is normal tissue.
+    if block and (match.other_blocks or best_fitting(conventions.USUAL_VALUES, [block.title])):
+        unmatched = [at for at in unmatched if ids[at] in block.members]
     elif best_fitting(conventions.USUAL_VALUES, [quantity]):
         unmatched = [at for at in unmatched if ids[at].startswith(quantity)]
     columns = table.samples[unmatched]

@@ -8,11 +8,10 @@ from typing import NamedTuple
 from vimstab.datasets.reading.columns.cell_text import MISSING, folded
 from vimstab.datasets.reading.conventions import RUN_FILE
 from vimstab.datasets.reading.layout.head import counts_from_one, distinct_share, number_share
-from vimstab.datasets.reading.names import matching
+from vimstab.datasets.reading.names import choose_quantity, matching
 from vimstab.datasets.reading.options import ReadOptions
 from vimstab.datasets.reading.sample_sheet.decoration import (
     Block,
-    choose_block,
     find_blocks,
 )
 from vimstab.datasets.reading.table import ROW_NAMES
@@ -102,7 +101,8 @@ class SheetIndex:
         for column in self.columns[:_MOST_SEARCHED]:
             rows, blocks = self._rows[column], found.get(column, [])
             if blocks and len(blocks[0].found) == most:
-                block = choose_block(blocks, self._values)
+                titles = [one.title for one in blocks]
+                block = blocks[choose_quantity(titles, self._values) if len(titles) > 1 else 0]
                 others = tuple(other.title for other in blocks if other is not block)
                 match = self._match(column, ids, block.found, len(block.members))
                 yield match._replace(block=block, other_blocks=others)
