@@ -72,15 +72,31 @@ export class Field {
   offer(choices, blank = "Automatic") {
     if (this.isList || this.isFile) return;
     const { value } = this;
-    if (!this.control.options) {
-      const menu = this.#control("select", {});
-      this.control.replaceWith(menu);
-      this.control = menu;
-    }
+    if (!this.control.options) this.#replaceControl("select");
     const option = (choice) =>
       Array.isArray(choice) ? new Option(choice[1], choice[0]) : new Option(choice, choice);
     fill(this.control, new Option(blank, ""), choices.map(option));
     this.value = value;
+  }
+
+  /** A menu of names found in a file, which may lack the one that is wanted. */
+  offerNames(names, blank) {
+    this.offer(names, blank);
+    if (!this.control.options || this.#shape.enum) return;
+    const another = new Option("Another name…", "");
+    this.control.add(another);
+    this.control.onchange = (event) => {
+      if (!another.selected) return;
+      event.stopPropagation();
+      this.#replaceControl("input");
+      this.control.focus();
+    };
+  }
+
+  #replaceControl(tag) {
+    const control = this.#control(tag, {});
+    this.control.replaceWith(control);
+    this.control = control;
   }
 
   refuse(message) {

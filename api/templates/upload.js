@@ -98,9 +98,10 @@ class UploadForm {
   #refuse({ message, option, choices }) {
     fill(this.#preview);
     const field = this.#fields[option];
-    if (choices?.length) field?.offer(choices, "Choose…");
+    if (choices?.length) field?.offerNames(choices, "Choose…");
     if (option === "label" && !field.value && choices?.length) {
-      this.#status.textContent = "Choose the label, to see how the file is read.";
+      const sheet = this.#fields.samples.value ? "" : ", or add the sample sheet that holds it";
+      this.#status.textContent = `Choose the label${sheet}.`;
     } else if (field) {
       if (field.element.closest("details")) this.#asked.append(field.element);
       field.refuse(message);
@@ -114,7 +115,7 @@ class UploadForm {
     const { reading } = dataset;
     const { label } = this.#fields;
     const names = (reading.columns ?? []).map((column) => column.name);
-    label.offer([...new Set([...label.choices, ...names])], "Automatic");
+    label.offerNames([...new Set([...label.choices, ...names])], "Automatic");
     const focused = this.#preview.contains(document.activeElement) && document.activeElement;
     const onRole = (column, role) => {
       giveRole(this.#fields, reading, column, role);

@@ -141,6 +141,14 @@ def test_a_refusal_shows_beside_the_option_that_settles_it(page, lab):
     assert sorted(lab.get("/v1/datasets")["items"][0]["classes"].values()) == [15, 15]
 
 
+def test_a_label_that_the_menu_lacks_can_be_typed(page):
+    page.get_by_label("Data file").set_input_files(EXAMPLES / "tumours.csv")
+    field(page, "label").locator("select").select_option(label="Another name…")
+    page.keyboard.type("class")
+    page.keyboard.press("Enter")
+    expect(fact(page, "Label")).to_contain_text("class: 2 classes")
+
+
 def test_a_columns_role_is_changed_where_it_is_shown(page):
     choose_example(page)
     age = page.get_by_label("Role of age")
