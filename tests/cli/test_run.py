@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import json
 import os
@@ -129,3 +130,8 @@ def test_a_terminal_shows_a_progress_bar_while_piped_output_stays_plain(command)
     assert b"Growing trees" in shown
     assert b"Top features by MDA" in piped
     assert b"\x1b" not in piped
+
+
+def test_garbage_is_collected_again_once_the_command_has_loaded(command):
+    assert command(*QUICK).exit == 0
+    assert gc.isenabled()

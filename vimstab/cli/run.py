@@ -3,6 +3,7 @@
 Everything heavy is imported inside the functions, so that `--help` answers at once.
 """
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -74,7 +75,8 @@ def run(
     _check_arguments(inputs, jobs, url, key)
     fields = _spec_fields(spec, kind, seed, validation)
     request = Request(files, second, read_options(reading), fields)
-    from vimstab.cli.run_display import progress_bar, show_study
+    with _without_collecting():
+        from vimstab.cli.run_display import progress_bar, show_study
 
     place = (
         nullcontext(out) if out else _new_folder(study_stem(file.name, str(request.spec["kind"])))
@@ -90,6 +92,17 @@ def run(
 
             study = run_here(request, jobs, folder, overwrite, bar)
     show_study(study, folder)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Imports make many lasting objects, and searching them for garbage takes 5% of a small run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _check_arguments(
