@@ -9,6 +9,7 @@ serve: .venv/.installed
 	@exec $(BIN)/vimstab serve $(ARGS)
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q vimstab api worker migrations
 	$(BIN)/python -c "import vimstab.forest; vimstab.forest.warm()"
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
