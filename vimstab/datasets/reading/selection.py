@@ -60,9 +60,11 @@ class Selection:
         is_control |= _fit(conventions.QUALITY_CONTROLS, labels)
         columns, names = [labels, ids], roles.all_names
         for at in fitting(conventions.MAYBE_TYPES, as_words(names))[:_MOST_TYPES]:
+            if names[at] == label:
+                continue
             columns.append(roles.cells_of(at))
             is_control |= _fit(conventions.QUALITY_CONTROLS, columns[-1])
-            if names[at] != label and fits(conventions.SAMPLE_TYPES, names[at]):
+            if fits(conventions.SAMPLE_TYPES, names[at]):
                 is_control |= _fit(conventions.OTHER_CONTROLS, columns[-1])
         for at in np.flatnonzero(is_control).tolist():
             is_control[at] = self._wanted.isdisjoint(folded(own[at]) for own in columns if own)
@@ -75,8 +77,11 @@ class Selection:
             )
             self.warnings.append(Notice("control_samples", message))
         free, variables = roles.free(), fitting(conventions.MAYBE_TYPES, roles.words)
-        kinds = {at: set(map(however_typed, table.texts(at))) for at in variables[:_MOST_TYPES]}
-        constant = [at for at in kinds if free[at] and len(kinds[at]) == 1]
+        constant = [
+            at
+            for at in variables[:_MOST_TYPES]
+            if free[at] and len(set(map(however_typed, set(table.texts(at))))) == 1
+        ]
         roles.leave_out(constant, "it only tells samples from controls")
 
     def drop_unlabelled(self, label: str, event: str | None) -> int:

@@ -170,3 +170,8 @@ def test_values_names_a_long_tables_column_beside_a_sheet_too(read, pattern):
     result = read(table, [row[:2] for row in rows()], values="NPX")
     assert_is_the_table(result)
     assert result.reading["values"] == "NPX"
+
+
+def test_two_categories_that_cross_many_times_over_are_no_long_table(read):
+    body = [[f"v{n % 30}", "ab"[n % 2], f"d{n % 23}", n % 97 / 7] for n in range(3000)]
+    assert read([["village", "class", "crop", "yield"], *body]).dataset.n_samples == 3000

@@ -46,8 +46,8 @@ def possible_grids(
 
 def is_grid(long: LongTable, sample: int, analyte: int, label: list[int]) -> bool:
     """Whether most samples have most analytes, and each has one label."""
-    n_samples, n_analytes = long.n_distinct(sample), long.n_distinct(analyte)
-    if n_samples < _FEWEST_SAMPLES or n_analytes < FEWEST_ANALYTES:
+    if long.n_distinct(analyte) < FEWEST_ANALYTES or long.n_distinct(sample) < _FEWEST_SAMPLES:
         return False
-    is_full = 2 * len(long) > n_samples * n_analytes
-    return is_full and all(long.follows(at, sample) for at in label)
+    n_cells = long.n_distinct(sample) * long.n_distinct(analyte)
+    is_filled_once = n_cells / 2 < len(long) <= _MOST_REPEATS * n_cells
+    return is_filled_once and all(long.follows(at, sample) for at in label)
