@@ -93,7 +93,7 @@ def _server(settings: Settings) -> uvicorn.Server:
 
 def _pool(settings: Settings, database: Database, size: int) -> AbstractContextManager[object]:
     # Compiled once here, and not by every worker at once.
-    note = "Compiling the forest's kernels. This takes a minute or so, the first time only."
+    note = "Compiling the forest's kernels. This takes a minute or two, the first time only."
     slow = threading.Timer(3, typer.echo, [note], {"err": True})
     slow.daemon = True
     slow.start()
