@@ -1,5 +1,9 @@
 """A study of two datasets."""
 
+import io
+import json
+import zipfile
+
 from tests.service.conftest import write_table
 from tests.service.stack import ok, refused
 
@@ -15,6 +19,9 @@ def test_a_second_dataset_is_named_in_the_provenance_and_held_by_its_study(
     assert lab.get(study["links"]["provenance"])["second_dataset"] == second
     assert lab.get("/v1/studies", dataset_id=second["id"])["items"] == [study]
     assert lab.client.get(study["links"]["report"]).status_code == 200
+    with zipfile.ZipFile(io.BytesIO(lab.client.get(study["links"]["archive"]).content)) as archive:
+        assert archive.read("validation/data/second.csv") == (tmp_path / "second.csv").read_bytes()
+        assert json.loads(archive.read("validation/dataset.json"))["sha256"] == second["sha256"]
     assert "Studies use" in refused(lab.client.delete(study["links"]["second_dataset"]), 409)
     again = lab.wait(ok(lab.client.post(f"{study['links']['self']}/rerun"), 201))
     assert again["reproduced"]

@@ -47,6 +47,8 @@ class FinishedStudy:
     load_dataset: Callable[[], Dataset] | None = None
     score_blocks: Callable[[], Iterable[ScoreBlock]] = tuple
     files: Sequence[SourceFile] = ()
+    #: Those of a validation's second dataset.
+    second_files: Sequence[SourceFile] = ()
 
     @property
     def spec(self) -> StudySpec | None:

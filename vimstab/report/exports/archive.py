@@ -3,13 +3,14 @@
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from vimstab.report.exports.contents import DESCRIPTIONS, OutputFile, json_bytes, study_files
 from vimstab.report.exports.file_names import safe_file_name
-from vimstab.report.study import FinishedStudy, Json
+from vimstab.report.provenance import DatasetDescription
+from vimstab.report.study import FinishedStudy, Json, SourceFile
 
 _METADATA = "ro-crate-metadata.json"
 _RO_CRATE = "https://w3id.org/ro/crate/1.1"
@@ -28,6 +29,7 @@ _INPUT_DESCRIPTIONS = {
     "samples": "The sample sheet, as it was uploaded",
     "annotations": "The features' display names, as they were uploaded",
     "dataset.json": "The dataset's size and classes, and how it was read or simulated",
+    "validation": "Of the second dataset, in which the findings were validated",
 }
 
 
@@ -66,15 +68,20 @@ class _Pipe(io.RawIOBase):
 
 
 def _files(study: FinishedStudy) -> Iterator[OutputFile]:
-    for file in study.files:
+    yield from _dataset_files(study.dataset, study.files)
+    for path, chunks in _dataset_files(study.provenance.second_dataset, study.second_files):
+        yield f"validation/{path}", chunks
+    yield from study_files(study, png=False)
+
+
+def _dataset_files(
+    dataset: DatasetDescription | None, files: Sequence[SourceFile]
+) -> Iterator[OutputFile]:
+    for file in files:
         folder = file.part if file.part in _INPUT_DESCRIPTIONS else "data"
         yield f"{folder}/{safe_file_name(file.name)}", file.chunks()
-    if study.dataset is not None:
-        yield (
-            "dataset.json",
-            [json_bytes(study.dataset.model_dump(mode="json", exclude_unset=True))],
-        )
-    yield from study_files(study, png=False)
+    if dataset is not None:
+        yield "dataset.json", [json_bytes(dataset.model_dump(mode="json", exclude_unset=True))]
 
 
 def _entry(study: FinishedStudy, path: str) -> zipfile.ZipInfo:

@@ -112,7 +112,6 @@ def provenance(database: Database, study: StudyRow) -> Provenance:
 def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
     database, first = service.database, study.dataset_id
     stored = _fetch(database, study, results.c.format, results.c.document, results.c.blocks)
-    files = datasets.get(database, study.lab, first).parts if first else {}
     return FinishedStudy(
         documents=Documents(study.spec, from_json(stored.document), stored.format),
         provenance=provenance(database, study),
@@ -120,11 +119,17 @@ def finished_study(service: Service, study: StudyRow) -> FinishedStudy:
         pairs=pl.read_parquet(_table(database, study, "pairs")),
         load_dataset=partial(service.cache.load, first) if first else None,
         score_blocks=partial(_score_blocks, database, study.id, stored.blocks),
-        files=[
-            SourceFile(f["name"], partial(blobs.read, database, f["blob"]), part)
-            for part, f in files.items()
-        ],
+        files=_source_files(database, study.lab, first),
+        second_files=_source_files(database, study.lab, study.second_dataset_id),
     )
+
+
+def _source_files(database: Database, lab: str, dataset_id: str | None) -> list[SourceFile]:
+    parts = datasets.get(database, lab, dataset_id).parts if dataset_id else {}
+    return [
+        SourceFile(file["name"], partial(blobs.read, database, file["blob"]), part)
+        for part, file in parts.items()
+    ]
 
 
 def _table(database: Database, study: StudyRow, name: str) -> io.BytesIO:
