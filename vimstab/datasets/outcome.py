@@ -83,7 +83,8 @@ class Classes(Outcome):
         return f"higher {self.where(row, rises)}"
 
     def where(self, row: int, rises: bool) -> str:
-        return f"in {self.classes[row]}"
+        name = self.classes[row]
+        return f"in class {name}" if name.isdigit() else f"in {name}"
 
     def describe(self) -> str:
         return f"in {len(self.classes)} classes"

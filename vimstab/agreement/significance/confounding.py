@@ -14,6 +14,8 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 
 NO_COVARIATE = -1
+#: A feature that keeps this share of its evidence, as a log p-value, has only crossed the line.
+_EVIDENCE_KEPT = 2 / 3
 
 
 class Unadjusted(NamedTuple):
@@ -31,9 +33,9 @@ def unadjusted(dataset: Dataset, shuffler: Shuffler, adjusted: RankTests, key: i
     ignoring = replace(dataset, design=replace(dataset.design, covariates=()))
     tests = rank_tests(ignoring, key, of=adjusted.higher, pairs=False)
     suspects = [link for link in shuffler.links if link.p_value <= LEVEL or link.inseparable]
-    passing = np.flatnonzero(
-        benjamini_hochberg(by_ranks(tests, dataset.columns.missing > 0)) <= LEVEL
-    )
+    before, after = (by_ranks(own, dataset.columns.missing > 0) for own in (tests, adjusted))
+    weakened = after > before**_EVIDENCE_KEPT
+    passing = np.flatnonzero((benjamini_hochberg(before) <= LEVEL) & weakened)
     if not suspects or not len(passing):
         return Unadjusted(tests.effect, covariate)
     cases = shuffler.cases

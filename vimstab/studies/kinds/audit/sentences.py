@@ -121,11 +121,13 @@ class Narrator:
         by_covariate: dict[str, list[str]] = {}
         for one in self.found.confounded:
             by_covariate.setdefault(one.covariate, []).append(one.feature)
-        return said + [
-            f"Confounded, that is, linked to the label only while {covariate} is ignored: "
-            f"{self._named(features, 5)}."
-            for covariate, features in by_covariate.items()
-        ]
+        if by_covariate:
+            lists = (f"by {name}: {self._named(own, 5)}" for name, own in by_covariate.items())
+            said.append(
+                "Some features are linked to the label only while the design is ignored. "
+                f"Confounded {'; '.join(lists)}."
+            )
+        return said
 
     def _replication(self) -> str:
         if self.replication:

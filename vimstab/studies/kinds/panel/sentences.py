@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vimstab.studies.kinds.panel.result import Panel
 from vimstab.studies.summaries.performance import CHANCE, METRIC_NAMES
-from vimstab.wording import counted, listed
+from vimstab.wording import counted, first_few
 
 _METRICS = {
     "auc": "AUC is the chance that a sample of a class gets more votes for it than one outside it",
@@ -25,7 +25,7 @@ def sentences(panel: Panel, names: Sequence[str]) -> list[str]:
         size, steady = len(names), sum(member.frequency >= 0.5 for member in panel.members)
         said = [
             f"A panel of {counted(size, 'feature')} does about as well as any larger one that "
-            f"was tried: {listed(names)}.",
+            f"was tried: {first_few(names)}.",
             f"In new samples from the same population, expect {panel.in_words()}. Each sample was "
             "predicted by a panel that was chosen without it.",
         ]

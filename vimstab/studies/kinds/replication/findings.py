@@ -104,8 +104,8 @@ def samples_sentence(found: Replication) -> str:
         return f"Two cohorts need about {found.samples_needed:,} samples each {aim} ({span})."
     if found.overlap >= found.target:
         return f"Cohorts of this size can be expected {aim}, or more."
-    least = f": at least {low:,} each" if low and low > found.n else ""
+    least = f"at least {low:,}" if low and low > found.n else "more"
     return (
-        f"The number of samples that two cohorts need {aim} is out of sight{least}. "
-        f"If fewer than {found.k} features are real, or many are equally good, no number will do."
+        f"Two cohorts would need {least} samples each {aim}. The exact number is out of sight, "
+        f"and none will do if fewer than {found.k} features stand out."
     )

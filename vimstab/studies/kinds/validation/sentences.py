@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from vimstab.studies.kinds.validation.result import Validation
 from vimstab.studies.summaries.performance import CHANCE
-from vimstab.wording import counted, listed
+from vimstab.wording import counted, first_few
 
 
 def sentences(found: Validation, between_datasets: bool, shown: Mapping[str, str]) -> list[str]:
     """`shown` gives features their display names."""
 
     def named(features: list[str]) -> str:
-        return listed(shown.get(name, name) for name in features)
+        return first_few(shown.get(name, name) for name in features)
 
     k, passed = found.k, len(found.replicated)
     carried, shared = passed + len(found.failed), round(found.overlap * found.k)
