@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 from joblib import cpu_count
 
@@ -46,8 +47,8 @@ def run_here(
 
 
 def _read(files: Files, options: ReadOptions) -> tuple[Dataset, Json]:
-    companions = {part: path for part, path in files.items() if part != "file"}
+    given: dict[str, Any] = options.model_dump(exclude_unset=True) | files
     # The file's warnings are shown with the study's.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        data = read(files["file"], **options.model_dump(exclude_unset=True), **companions)
+        data = read(given.pop("file"), **given)
     return data.dataset, data.origin
