@@ -14,10 +14,11 @@ from vimstab.forest import prepare
 
 COUNTS = st.sampled_from([0, 1, 2, 7, 255, np.nan])
 ANYTHING = st.one_of(COUNTS, st.sampled_from([-0.0, -3, 256]), st.floats(allow_infinity=False))
+NEIGHBOURS = st.sampled_from([0.3, 0.1 + 0.2, -0.3, -0.1 - 0.2, 5e-324, -5e-324, 0, -0.0, -np.nan])
 SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=12)
 
 
-@given(st.one_of(arrays(float, SHAPES, elements=COUNTS), arrays(float, SHAPES, elements=ANYTHING)))
+@given(st.one_of(arrays(float, SHAPES, elements=kind) for kind in (COUNTS, ANYTHING, NEIGHBOURS)))
 def test_encoding_keeps_every_cell_as_its_rank(cells):
     columns = encode(np.array_split(cells, min(len(cells), 2)), *cells.shape)
     np.testing.assert_array_equal(columns.decode(np.arange(len(cells))), cells)

@@ -11,6 +11,7 @@ from vimstab.jit import kernel
 BLOCK_CELLS = 1 << 18
 # Whole numbers that span no more than this are ranked through a table, with no sort.
 _TABLE_SPAN = 256
+_LARGEST_KEY = (1 << 63) - 1
 # Smaller tables fit the processor's cache as bytes, and shorter ones would be mostly padding.
 _FEWEST_PACKED_CELLS, _FEWEST_PACKED_SAMPLES = 1 << 21, 128
 
@@ -136,9 +137,31 @@ def _encode_block(
     block: np.ndarray, sizes: np.ndarray, missing: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     codes, values = np.empty(block.shape, np.uint32), np.empty(block.size)
-    if not _rank_by_table(block, codes, values, sizes, missing):
-        _rank_by_order(block, np.argsort(block, axis=1), codes, values, sizes, missing)
+    ranking = codes, values, sizes, missing
+    if not (_rank_by_table(block, *ranking) or _rank_by_order(block, _near_order(block), *ranking)):
+        _rank_by_order(block, np.argsort(block, axis=1), *ranking)
     return codes, values[: sizes.sum()].copy()
+
+
+def _near_order(block: np.ndarray) -> np.ndarray:
+    """As `argsort`, in a third of its time, but blind to the last few bits of each cell."""
+    row_mask = (1 << (block.shape[1] - 1).bit_length()) - 1
+    keys = _sort_keys(block, row_mask)
+    keys.sort(axis=1)
+    keys &= row_mask
+    return keys
+
+
+@kernel
+def _sort_keys(block: np.ndarray, row_mask: int) -> np.ndarray:
+    """Whole numbers that rise with the cells, NaN last, with each cell's row in the low bits."""
+    keys = block.view(np.int64).copy()
+    for feature in range(len(block)):
+        cells, own = block[feature], keys[feature]
+        for row in range(len(cells)):
+            bits = own[row] if cells[row] == cells[row] else _LARGEST_KEY
+            own[row] = (bits ^ (bits >> 63 & _LARGEST_KEY)) & ~row_mask | row
+    return keys
 
 
 @kernel
@@ -185,23 +208,28 @@ def _rank_by_order(
     values: np.ndarray,
     sizes: np.ndarray,
     missing: np.ndarray,
-) -> None:
+) -> bool:
+    """False as soon as `order` proves not to sort the cells."""
     filled = 0
     for feature in range(len(block)):
+        cells, ranks, distinct = block[feature], codes[feature], values[filled:]
         size = absent = 0
         previous = np.nan
-        for position in range(block.shape[1]):
-            row = order[feature, position]
-            cell = block[feature, row] + 0.0  # turns −0 into 0
+        # Unsigned, to spare the test for an index from the end.
+        for row in order[feature].view(np.uint64):
+            cell = cells[row] + 0.0  # turns −0 into 0
             if cell != cell:
                 absent += 1
-                codes[feature, row] = size
+                ranks[row] = size
+            elif cell < previous:
+                return False
             else:
                 size += cell != previous
-                values[filled + size - 1] = previous = cell
-                codes[feature, row] = size - 1
+                distinct[np.uint64(size - 1)] = previous = cell
+                ranks[row] = size - 1
         sizes[feature], missing[feature] = size, absent
         filled += size
+    return True
 
 
 @kernel
