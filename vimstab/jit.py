@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core.codegen import JITCodeLibrary
@@ -31,7 +32,16 @@ def cache_root() -> Path:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk if it can be."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    return _cached(function, Compiler)
+
+
+def short_loop_kernel(function: Function) -> Function:
+    """As `kernel`, for code whose loops mostly run a few times, and that has its own vectors."""
+    return _cached(function, _ShortLoopCompiler)
+
+
+def _cached(function: Function, compiler: type) -> Function:
+    dispatcher = numba.njit(pipeline_class=compiler, **_OPTIONS)(function)
     callers_folder = _config.CACHE_DIR
     _config.CACHE_DIR = str(cache_root() / "kernels" / _cache_key(function.__module__))
     try:
@@ -81,6 +91,28 @@ class _IrOnlyCompiler(Compiler):
         self.state.library = _IrOnlyLibrary(self.state.targetctx.codegen(), "inlined")
 
 
+class _ShortLoopLibrary(JITCodeLibrary):
+    """Leaves loops as written.
+
+    LLVM would unroll each and add a second loop for the remainder, whose end is mispredicted too.
+    Without that, most trees grow 5 to 10% faster.
+    """
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_unrolling = tuning.loop_interleaving = False
+        tuning.loop_vectorization = tuning.slp_vectorization = False
+        passes = llvm.create_pass_builder(self._codegen._tm, tuning)
+        passes.getModulePassManager().run(self._final_module, passes)
+
+
+class _ShortLoopCompiler(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _ShortLoopLibrary(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view of one type whether or not the array is a mapped file, so a kernel compiles once."""
     view = np.ascontiguousarray(array).view(np.ndarray)
@@ -121,6 +153,6 @@ def _home(value: object) -> str | None:
     is_compiled = type(value).__module__.startswith("numba.")
     return (
         home
-        if is_struct or is_compiled or value is kernel or isinstance(value, ModuleType)
+        if is_struct or is_compiled or home == __name__ or isinstance(value, ModuleType)
         else None
     )

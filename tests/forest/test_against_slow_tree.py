@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.forest import slow
 from tests.forest.grown import GrownTree, cells_of, make_dataset
-from vimstab.forest import resolve_params
+from vimstab.forest import Streams, prepare, resolve_params
+from vimstab.forest.growing import set_up
 from vimstab.forest.kernels import workspace
 
 SEEDS = st.integers(0, 2**32)
@@ -67,9 +68,12 @@ def test_every_split_has_the_best_gain(dataset, seed, nodesize, replace):
 # the categorical features, and the route. With five classes, levels are searched by subsets.
 ROUTES = {
     "pairs of rows, up to the heaviest node": (200, 200, [1000] * 5, [], workspace.PAIRS),
-    "four tables at once": (400, 400, [3, 3, 1, 30], [], workspace.FOUR_TABLES),
+    "four tables at once": (400, 400, [3, 3, 1, 30], [], workspace.GROUP_TABLES),
+    "three tables": (400, 400, [3, 40, 30], [], workspace.GROUP_TABLES),
+    "two tables": (400, 400, [150, 2], [], workspace.GROUP_TABLES),
+    "pairs of rows, sixteen at a time": (200, 200, [1000] * 2, [], workspace.PAIRS),
     "many candidates": (60, 60, [20] * 48, [], workspace.SCREEN),
-    "one table": (400, 400, [150, 2], [], workspace.ONE_TABLE),
+    "one table": (400, 400, [150], [], workspace.ONE_TABLE),
     "local ranks": (5000, 300, [5000, 3], [], workspace.LOCAL_RANKS),
     "local ranks in two steps, four bytes a cell": (
         80_000,
@@ -95,6 +99,14 @@ def test_every_route_finds_the_best_gain(route, n_classes, seed):
     tree = check_every_node(dataset, seed, rows=np.arange(used), nodesize=1 if n_classes else 5)
     by_subsets = expected == workspace.SORTED_LEVELS and n_classes > 2
     assert (workspace.LEVEL_SUBSETS if by_subsets else expected) in tree.routes
+
+
+@settings(max_examples=10)
+@given(seed=SEEDS)
+def test_two_rows_are_parted_if_any_feature_differs(seed):
+    rng = np.random.default_rng(seed)
+    dataset = make_dataset(rng.integers(3, size=(200, 5)), rng.integers(3, size=200))
+    assert workspace.TWO_ROWS in check_every_node(dataset, seed).routes
 
 
 @pytest.mark.parametrize("regression", [False, True])
@@ -169,6 +181,17 @@ def test_conditional_mda_permutes_within_the_cells_of_associated_features(seed, 
 @given(SEEDS)
 def test_conditional_mda_holds_for_features_of_many_bins(seed):
     check_conditional(seed, 700, 0, decimals=2)
+
+
+def test_conditional_mda_needs_room_in_proportion_to_the_rows():
+    def scratch_bytes(n):
+        X = np.random.default_rng(1).normal(size=(n, 4))
+        dataset = make_dataset(X, X.sum(axis=1), regression=True)
+        params = resolve_params(dataset, outputs={"mda_conditional"})
+        [(space, _)] = set_up(prepare(dataset), params, Streams.derive(1), 1)[2]
+        return sum(array.nbytes for array in space.conditioning)
+
+    assert scratch_bytes(50_000) <= 10 * scratch_bytes(5000)
 
 
 def check_conditional(seed, n, n_classes, decimals):

@@ -12,6 +12,7 @@ import pytest
 
 import vimstab
 from tests.forest.shapes import digests
+from tests.studies.pinned import STUDIES, digest_of
 
 CHECKED = {"VIMSTAB_CHECKED_KERNELS": "1"}
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
@@ -55,9 +56,19 @@ def test_the_checked_mode_fails_at_an_index_outside_its_array():
     assert python("-c", OUTSIDE, **CHECKED).split() == ["inside", *["outside"] * 4]
 
 
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="AVX2 is x86's")
+on_x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="AVX2 is x86's")
+
+
+@on_x86
 def test_avx2_gives_the_same_bits():
     assert json.loads(python("-m", "tests.forest.shapes", **AVX2)) == digests()
+
+
+@on_x86
+def test_avx2_gives_the_pinned_forests_the_same_numbers():
+    names = [name for name in STUDIES if name.startswith("intrinsic")]
+    script = f"from tests.studies.pinned import digest_of; print(*map(digest_of, {names}))"
+    assert python("-c", script, **AVX2).split() == [digest_of(name) for name in names]
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,8 @@ def test_every_split_has_the_best_log_rank_statistic(dataset, seed, nodesize, re
     ("n", "used", "spans", "categorical", "nodesize", "route"),
     [
         (100, 100, [1000] * 5, [], 3, workspace.PAIRS),
-        (400, 400, [3, 3, 1, 30], [], 3, workspace.FOUR_TABLES),
-        (400, 400, [150, 2], [], 20, workspace.ONE_TABLE),
+        (400, 400, [3, 3, 1, 30], [], 3, workspace.GROUP_TABLES),
+        (400, 400, [150], [], 20, workspace.ONE_TABLE),
         (5000, 300, [5000, 3], [], 20, workspace.LOCAL_RANKS),
         (600, 600, [5, 7, 40], [0, 1], 100, workspace.SORTED_LEVELS),
         # So many draws that expected events take a plane of their own.

@@ -17,7 +17,7 @@ def warm() -> None:
     cells = np.array([[0.5, 1.5, 2.5, np.nan], [0, 1, 2, 3]])
     dataset = build_dataset(["b", "a"], [cells], np.array([0, 0, 1, 1]), ["no", "yes"])
     for dtype in np.uint8, np.uint16:
-        columns = dataset.columns._replace(codes=dataset.columns.codes.astype(dtype))
+        columns = dataset.columns._replace(codes=dataset.columns.codes[:].astype(dtype))
         training = prepare(replace(dataset, columns=columns))
         grow(training, resolve_params(dataset), Streams.derive(0), 0, 1)
     concordance(cells[1], cells[1] > 0, cells[1])

@@ -27,7 +27,7 @@ from vimstab.forest.kernels.tally import (
 )
 from vimstab.forest.kernels.tree import grow_tree, move_cuts_to_midpoints
 from vimstab.forest.kernels.workspace import BATCH, GINI, LOG_RANK, Data, Search, Tree, Walks
-from vimstab.jit import inlined, kernel
+from vimstab.jit import inlined, short_loop_kernel
 
 #: How often a classification tree is drawn before a root that cannot split is accepted.
 ROOT_ATTEMPTS = 32
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
     tally: Tally
 
 
-@kernel
+@short_loop_kernel
 def grow_trees(workspace: Workspace, keys: tuple[int, ...], start: int, stop: int) -> None:
     data, sampler = pointers(workspace.data), pointers(workspace.sampler)
     search, tree = pointers(workspace.search), pointers(workspace.tree)

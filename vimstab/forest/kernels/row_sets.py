@@ -32,6 +32,7 @@ from vimstab.forest.kernels.workspace import (
     Data,
     Tree,
     Walks,
+    aligned,
     most_slots,
 )
 from vimstab.jit import inlined
@@ -68,8 +69,8 @@ def new_row_sets(data: Data, n_rows: int, wanted: bool) -> RowSets:
         ranks=np.zeros(
             2 * slots * n_rows + 64, data.codes.dtype if data.packing is None else np.uint8
         ),
-        sides=np.empty(room, np.int64),
-        frames=np.empty(room, np.int64),
+        sides=aligned(room, np.int64, np.empty),
+        frames=aligned(room, np.int64, np.empty),
         room=room,
         slots_used=np.empty(n_rows + 1, np.int64),
     )

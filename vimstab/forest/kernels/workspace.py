@@ -1,5 +1,6 @@
 """The arrays that kernels read and reuse. A tree allocates nothing and inherits nothing."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,9 @@ _WEIGHT_BITS = 12
 #: The criteria, each a file under `criteria/`.
 GINI, VARIANCE, LOG_RANK = range(3)
 #: The ways to count a candidate's rows, and to search a categorical one's levels.
-ROUTES = range(9)
-PAIRS, FOUR_TABLES, ONE_TABLE, LOCAL_RANKS, LOCAL_RANKS_TWICE, BITS, SCREEN = ROUTES[:7]
-SORTED_LEVELS, LEVEL_SUBSETS = ROUTES[7:]
+ROUTES = range(10)
+PAIRS, GROUP_TABLES, ONE_TABLE, LOCAL_RANKS, LOCAL_RANKS_TWICE, BITS, SCREEN = ROUTES[:7]
+TWO_ROWS, SORTED_LEVELS, LEVEL_SUBSETS = ROUTES[7:]
 
 
 class Data(NamedTuple):
@@ -217,9 +218,9 @@ def class_of(item: int) -> int:
     return item >> 44
 
 
-def _aligned_zeros(size: int, dtype: type) -> np.ndarray:
+def aligned(size: int, dtype: type, new: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
     """Starting on a cache line, with room for a vector past the end."""
-    array: np.ndarray = np.zeros(size + 2 * _PADDING, dtype)
+    array = new(size + 2 * _PADDING, dtype)
     return array[-array.ctypes.data % 64 // array.itemsize :]
 
 
@@ -239,26 +240,26 @@ def new_search(data: Data, n_rows: int) -> Search:
         lines=np.empty(n_rows, np.int32),
         shortlist=np.zeros(data.mtry + GROUP, np.int32),
         rough_amounts=np.empty(n_rows + SCREEN_LANES, np.int32),
-        rough_tables=_aligned_zeros(screened * planes * (span + 4) * SCREEN_LANES, np.int32),
-        rough_left=_aligned_zeros(planes * SCREEN_LANES, np.int32),
+        rough_tables=aligned(screened * planes * (span + 4) * SCREEN_LANES, np.int32),
+        rough_left=aligned(planes * SCREEN_LANES, np.int32),
         rough_scores=np.empty(data.mtry + SCREEN_LANES, np.float32),
-        masks=_aligned_zeros(mask_room, np.int64),
+        masks=aligned(mask_room, np.int64),
         mask_words=np.empty(mask_room // 8, np.int32),
         mask_ends=np.empty(planes * _WEIGHT_BITS, np.int32),
-        narrow=_aligned_zeros(n_rows, np.int16),
-        wide=_aligned_zeros(2 * n_rows, np.int64),
-        planes=_aligned_zeros(n_rows, np.int32),
-        running_draws=_aligned_zeros(16, np.int32),
+        narrow=aligned(n_rows, np.int16),
+        wide=aligned(2 * n_rows, np.int64),
+        planes=aligned(n_rows, np.int32),
+        running_draws=aligned(16, np.int32),
         class_ends=np.zeros(data.n_classes + 3, np.int64),
         class_totals=np.zeros(data.n_classes + 3, np.int64),
-        tables=_aligned_zeros(GROUP * planes * (span + 8), np.int64),
-        ordered_table=_aligned_zeros(2 * (span + 8), np.int64),
-        left=_aligned_zeros(8 * planes, np.int64),
+        tables=aligned(GROUP * planes * (span + 8), np.int64),
+        ordered_table=aligned(2 * (span + 8), np.int64),
+        left=aligned(8 * planes, np.int64),
         keys=np.empty(n_rows, np.int64),
         bitmap=np.zeros(words, np.int64),
         ones_before=np.empty(words, np.int64),
-        cuts=_aligned_zeros(buffers, np.uint32 if data.codes.itemsize == 4 else np.uint16),
-        scores=_aligned_zeros(buffers, np.float64),
+        cuts=aligned(buffers, np.uint32 if data.codes.itemsize == 4 else np.uint16),
+        scores=aligned(buffers, np.float64),
         group_scores=np.empty(GROUP),
         buffer_size=buffer,
         routes_run=np.zeros(len(ROUTES), np.int32),
@@ -273,7 +274,7 @@ def new_tree(data: Data, n_rows: int) -> Tree:
     nodes = n_rows + 1
     level_words = -(int(min(data.spans.min(), 0)) // 64)
     return Tree(
-        items=_aligned_zeros(3 * nodes, np.int64),
+        items=aligned(3 * nodes, np.int64),
         item_room=2 * n_rows,
         open_nodes=np.empty(3 * nodes, np.int64),
         splits=np.empty(SPLIT_FIELDS * nodes, np.int32),

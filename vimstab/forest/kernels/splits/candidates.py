@@ -34,7 +34,7 @@ def draw_candidates(
         search.swapped[place] = pick
         for at in range(n_lines):
             prefetch(column_of(data, feature)[0], 64 * search.lines[at])
-    if drawn < stop:
+    if stop == data.mtry:
         # Whole groups are read, so the last one is filled up with a feature that it has anyway.
         for place in range(stop, stop + GROUP - 1):
             search.candidates[place] = search.candidates[stop - 1]

@@ -26,20 +26,38 @@ def padded(span: int) -> int:
 
 
 @inlined
-def count_group(data: Data, search: Search, node: Node, features: Pointer, stride: int) -> None:
-    """Fill a table for each of the four candidates. Four chains of additions hide each other."""
-    first, second, third, fourth = group_columns(data, features)
+def count_group(
+    data: Data, search: Search, node: Node, features: Pointer, count: int, stride: int
+) -> None:
+    """Fill a table for each of two to four candidates. Their chains of additions overlap."""
+    columns = group_columns(data, features)
+    # Compiled apart for each count, so that no inner loop tests it.
+    if count == 2:
+        _count_columns(search, node, columns, 2, stride)
+    elif count == 3:
+        _count_columns(search, node, columns, 3, stride)
+    else:
+        _count_columns(search, node, columns, 4, stride)
+
+
+@inlined
+def _count_columns(
+    search: Search, node: Node, columns: tuple[Column, ...], count: int, stride: int
+) -> None:
     apart = stride * node.n_planes
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)
-        one = advanced(search.tables, plane * stride)
-        two, three, four = advanced(one, apart), advanced(one, 2 * apart), advanced(one, 3 * apart)
+        table = advanced(search.tables, plane * stride)
         for at in range(start, end):
             row, amount = row_of(node.items[at]), amounts[at]
-            one[rank_at(first, row)] += amount
-            two[rank_at(second, row)] += amount
-            three[rank_at(third, row)] += amount
-            four[rank_at(fourth, row)] += amount
+            first, second = rank_at(columns[0], row), rank_at(columns[1], row)
+            third, fourth = rank_at(columns[2], row), rank_at(columns[3], row)
+            table[first] += amount
+            advanced(table, apart)[second] += amount
+            if count > 2:
+                advanced(table, 2 * apart)[third] += amount
+            if count > 3:
+                advanced(table, 3 * apart)[fourth] += amount
 
 
 @inlined

@@ -7,7 +7,7 @@ changes no split.
 
 import numpy as np
 
-from vimstab.forest.kernels.cells import group_columns, rank_at
+from vimstab.forest.kernels.cells import Column, group_columns, rank_at
 from vimstab.forest.kernels.criteria import plane_rows
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.halves import dot_halves
@@ -51,6 +51,7 @@ def suits_screen(data: Data, node: Node) -> bool:
     screen = batches * (60 + data.screened_span * (1 + 2 * planes)) + 8 * node.size
     pairs = node.size * (node.size + 16 * planes) // (16 if node.n_classes else 8)
     exact = 20 + min(pairs, min(data.mean_span, 4 * node.size) * planes)
+    exact += node.size if data.mean_span < 8 else 0
     return screen + 2 * (exact + node.size) < data.mtry * exact
 
 
@@ -164,18 +165,32 @@ def _count(data: Data, search: Search, node: Node, features: Pointer, count: int
     for member in range(count):
         span = max(span, abs(data.spans[features[member]]))
     span = (span + 3) & -4
-    for member in range(0, count, GROUP):
-        first, second, third, fourth = group_columns(data, advanced(features, member))
+    for member in range(0, count, 2 * GROUP):
+        first = group_columns(data, advanced(features, member))
+        second = group_columns(data, advanced(features, member + GROUP))
         for plane in range(node.n_planes if node.n_classes else 1):
             start, end, _ = plane_rows(search, node, plane)
             table = advanced(search.rough_tables, plane * span * SCREEN_LANES + member)
-            for at in range(start, end):
-                row, amount = row_of(node.items[at]), search.rough_amounts[at]
-                table[rank_at(first, row) * SCREEN_LANES] += amount
-                table[rank_at(second, row) * SCREEN_LANES + 1] += amount
-                table[rank_at(third, row) * SCREEN_LANES + 2] += amount
-                table[rank_at(fourth, row) * SCREEN_LANES + 3] += amount
+            if member + GROUP < count:
+                # Few-valued features add to one place again and again: eight chains hide the wait.
+                for at in range(start, end):
+                    row, amount = row_of(node.items[at]), search.rough_amounts[at]
+                    _add_row(table, first, row, amount)
+                    _add_row(advanced(table, GROUP), second, row, amount)
+            else:
+                for at in range(start, end):
+                    _add_row(table, first, row_of(node.items[at]), search.rough_amounts[at])
     return span
+
+
+@inlined
+def _add_row(table: Pointer, columns: tuple[Column, ...], row: int, amount: int) -> None:
+    first, second = rank_at(columns[0], row), rank_at(columns[1], row)
+    third, fourth = rank_at(columns[2], row), rank_at(columns[3], row)
+    table[first * SCREEN_LANES] += amount
+    table[second * SCREEN_LANES + 1] += amount
+    table[third * SCREEN_LANES + 2] += amount
+    table[fourth * SCREEN_LANES + 3] += amount
 
 
 @inlined
@@ -235,7 +250,7 @@ def _add_rank(
 @inlined
 def _better(node: Node, moments: tuple[Vector, ...], best: Vector) -> Vector:
     sizes, squares, cross = moments
-    size = convert(dot_halves(sizes, full(SCREEN_LANES, np.int32(0x10001))), np.float32)
+    size = convert((sizes & 0xFFFF) + (sizes >> 16), np.float32)
     right_size = node.weight - size
     right_squares = convert(node.total - cross - cross + squares, np.float32)
     numerator = convert(squares, np.float32) * right_size + right_squares * size

@@ -23,12 +23,13 @@ from vimstab.forest.kernels.splits.levels import (
     order_by_response,
     score_subsets,
 )
-from vimstab.forest.kernels.splits.pairwise import score_pairwise
+from vimstab.forest.kernels.splits.pairwise import row_width, score_pairwise
 from vimstab.forest.kernels.splits.screen import screen_candidates, set_rough_amounts, suits_screen
+from vimstab.forest.kernels.splits.two_rows import part_two_rows, suits_two_rows
 from vimstab.forest.kernels.workspace import (
     BITS,
-    FOUR_TABLES,
     GROUP,
+    GROUP_TABLES,
     LEVEL_SUBSETS,
     LOCAL_RANKS,
     ONE_TABLE,
@@ -38,27 +39,28 @@ from vimstab.forest.kernels.workspace import (
     PAIRWISE_WEIGHT,
     SCREEN,
     SORTED_LEVELS,
+    TWO_ROWS,
     Data,
     Search,
 )
 from vimstab.jit import inlined
 
-# What a position in a buffer stands for.
-ROW_CUTS, LISTED_RANKS, RANKS, ORDERED_LEVELS, SUBSETS = range(5)
+# What a position in a buffer stands for. ONLY_CUT has no buffer.
+ONLY_CUT, ROW_CUTS, LISTED_RANKS, RANKS, ORDERED_LEVELS, SUBSETS = range(6)
 
 
 class Split(NamedTuple):
     #: Negative if no candidate can split the node.
     score: float
-    #: The candidate's place in its group.
-    member: int
+    #: A bit for each of 32 positions in its buffer that is the candidate's own.
+    lanes: int
     #: Its position among the forest's features.
     feature: int
     #: What a position in its buffer stands for.
     form: int
     #: Where its scores and cuts start in `Search`.
     buffer: int
-    #: How many ranks, levels or cells the buffer describes.
+    #: How many ranks, levels or cells the buffer describes; or the only cut's rank.
     span: int
 
 
@@ -68,6 +70,10 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
 
     That also lets the search stop at a split that none could beat.
     """
+    if suits_two_rows(data, node):
+        search.routes_run[TWO_ROWS] = 1
+        feature, cut = part_two_rows(data, search, node, key)
+        return Split(node.ceiling if cut >= 0 else -1.0, 0, feature, ONLY_CUT, -1, cut)
     best = Split(-1.0, 0, 0, RANKS, -1, 0)
     n_lines = list_lines(data, search, node) if data.lookahead else 0
     n_digits = mask_rows(data, data.packing, search, node)
@@ -103,37 +109,40 @@ def _score_group(
     """The better of `best` and the best split on a group's features."""
     features, count = group
     widest = numeric = stride = 0
-    for member in range(count):
+    # The group may be short of features. Those after it can only raise these bounds.
+    for member in range(GROUP):
         widest = max(widest, abs(data.spans[features[member]]))
         numeric = max(numeric, data.spans[features[member]])
     pairwise = n_digits == 0 and numeric > 0 and _suits_pairwise(node, numeric, count)
     pair_buffer = either(best.buffer == 0, PAIRWISE_BUFFER, 0)
+    width = row_width(count)
     if pairwise:
         search.routes_run[PAIRS] = 1
-        score_pairwise(data, search, node, features, pair_buffer)
+        score_pairwise(data, search, node, features, width, pair_buffer)
     elif n_digits:
         search.routes_run[BITS], stride = 1, TABLE_STRIDE
         count_by_bits(data, data.packing, search, node, features, count, n_digits)
-    elif count == GROUP and _is_dense(node, widest):
-        search.routes_run[FOUR_TABLES], stride = 1, padded(widest)
-        count_group(data, search, node, features, stride)
+    elif count > 1 and _is_dense(node, widest):
+        search.routes_run[GROUP_TABLES], stride = 1, padded(widest)
+        count_group(data, search, node, features, count, stride)
     for member in range(count):
         feature = features[member]
         if pairwise and data.spans[feature] > 0:
             score, form = search.group_scores[member], ROW_CUTS
-            buffer, span = pair_buffer, GROUP * node.size
+            lanes = either(width == 2, 0x55555555, 0x11111111) << member
+            buffer, span = pair_buffer, width * node.size
         else:
             buffer = 2 * PAIRWISE_BUFFER + either(
                 best.buffer == 2 * PAIRWISE_BUFFER, search.buffer_size, 0
             )
-            table = advanced(search.tables, member * stride * node.n_planes)
+            table, lanes = advanced(search.tables, member * stride * node.n_planes), -1
             score, form, span = _score_by_table(
                 data, search, node, feature, (table, stride), buffer, key
             )
         better = score > best.score
         best = Split(
             max(score, best.score),
-            either(better, member, best.member),
+            either(better, lanes, best.lanes),
             either(better, feature, best.feature),
             either(better, form, best.form),
             either(better, buffer, best.buffer),
@@ -153,7 +162,9 @@ def _suits_pairwise(node: Node, span: int, count: int) -> bool:
     # The pairwise route reads regression's sums folded into one word.
     fits &= node.n_classes > 0 or node.n_planes == 1
     pairs = node.size * node.size * (1 if node.n_classes else 2)
-    return fits and pairs <= 8 * count * (16 + min(span, 4 * node.size) * node.n_planes)
+    return fits and pairs * row_width(count) <= 32 * count * (
+        16 + min(span, 4 * node.size) * node.n_planes
+    )
 
 
 @inlined
@@ -199,12 +210,13 @@ def _score_by_table(
 @inlined
 def choose_cut(search: Search, split: Split, key: int) -> int:
     """One of the split's equal bests, at random: a rank, or else a position in the buffer."""
+    if split.form == ONLY_CUT:
+        return split.span
     count = count_subsets(split.span) if split.form == SUBSETS else split.span
-    own_lanes = either(split.form == ROW_CUTS, 0x11111111 << split.member, -1)
     chosen, luckiest = 0, -1
     for start in range(0, count, 32):
         equal = mask_bits(load(search.scores, split.buffer + start, 32) == split.score)
-        equal &= own_lanes & ((1 << min(count - start, 32)) - 1)
+        equal &= split.lanes & ((1 << min(count - start, 32)) - 1)
         while equal:
             position = start + lowest_one(equal)
             equal &= equal - 1
