@@ -105,9 +105,11 @@ def _item(_: Any, pointer: Any, at: Any) -> Any:
 
 @overload(operator.getitem)
 def _get(pointer: Any, at: Any) -> Any:
-    if isinstance(pointer, _CheckedPointer):
-        return lambda pointer, at: _item(pointer, at)[0]
-    return None
+    # Numba wants the same annotations on both signatures, which rules out a lambda.
+    def get_item(pointer: Any, at: Any) -> Any:
+        return _item(pointer, at)[0]
+
+    return get_item if isinstance(pointer, _CheckedPointer) else None
 
 
 @overload(operator.setitem)
