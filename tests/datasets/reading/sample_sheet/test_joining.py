@@ -152,3 +152,10 @@ def test_faults_of_the_sheet_are_said_to_be_there(read):
         read(MATRIX, "")
     with pytest.raises(InputError, match="Did you mean 'class'"):
         read(MATRIX, sheet(), label="clas")
+
+
+def test_a_sheets_header_may_start_with_a_hash_though_no_label_points_to_it(read):
+    mapping = [["#SampleID", "class"], *zip(IDS, CLASSES, strict=True)]
+    with pytest.raises(InputError) as refusal:
+        read(MATRIX, samples=mapping, label=None)
+    assert "class" in refusal.value.choices

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from vimstab.datasets.reading.columns.cell_text import ANY_NUMBER, MISSING
+from vimstab.datasets.reading.columns.identifiers import named_as_identifiers
 from vimstab.datasets.reading.raw_table import RawTable
 
 _MOST_ROWS = 300
@@ -88,6 +89,10 @@ class Head:
         header = plain[0]
         if header - 1 in full and number_share(self.rows[header][1:]) > 0.5:
             return header - 1  # a header may start with #, as "#OTU ID" does
+        above = [row for row in full if row < header]
+        titled = named_as_identifiers([self.rows[row][0].lstrip("#") for row in above])
+        if titled and not named_as_identifiers(self.rows[header][:1]):
+            return above[titled[-1]]  # QIIME's "#SampleID", over cells of text
         for row in plain[1:10]:
             if number_share(self.rows[row]) > 0.3:
                 if first_filled(self.rows[row]) > 1:  # still above the names, as run order is
