@@ -20,8 +20,9 @@ TRUE_GENES = {"G012", "G047", "G058", "G101", "G133", "G176"}
 
 
 def block(holding):
+    """With a seed, which a newcomer can do without."""
     (found,) = (text for text in BLOCKS if holding in text)
-    return found
+    return found.replace('"audit"', '"audit", "seed": 1').replace("--label", "--seed 1 --label")
 
 
 @pytest.fixture
