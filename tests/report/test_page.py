@@ -154,7 +154,7 @@ def test_a_report_of_20_000_features_is_under_3_megabytes():
         (lambda: make_dataset(["alone"]), QUICK_AUDIT),
         (lambda: make_dataset(classes=()), QUICK_AUDIT | {"measures": ALL_MEASURES}),
         (lambda: make_dataset(classes=()), QUICK_PANEL),
-        (survival_dataset, QUICK_PANEL),
+        (survival_dataset, QUICK_PANEL | {"folds": 4}),
         (survival_dataset, QUICK_AUDIT),
         (lambda: make_dataset(["a", "b"], samples=3), {"kind": "intrinsic", "runs": 2}),
         (
