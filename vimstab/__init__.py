@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vimstab.selector import StableImportanceSelector
 
 __all__ = ["InputError", "StableImportanceSelector", "importance", "read", "run_study", "stability"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `vimstab --help` does not wait for Numba.
 _HOMES = {

@@ -108,3 +108,8 @@ def test_threads_change_no_number():
 def test_too_few_samples_are_refused_with_the_reason(y, cause):
     with pytest.raises(InputError, match=cause):
         panel_study(cohort(draw(n=len(y))[0], y))
+
+
+def test_three_folds_leave_survivals_large_nodes_room_to_split():
+    summary = study(sample(n=60, p=10, task="survival"), "panel", folds=3, repeats=1, ntree=30)
+    assert summary.result.panel.concordance > 0.7

@@ -61,18 +61,28 @@ class PanelStudy(OneRanking):
             "max_size": min(self.max_size, dataset.n_features),
         }
         spec = super().resolve(dataset).model_copy(update=update)
-        folds = spec._folds(dataset)
-        smallest = dataset.n_samples - max(map(len, map(folds.held_out, range(folds.count))))
+        if self.forest.nodesize is None:
+            forest = spec.forest.model_copy(update={"nodesize": spec._usual_nodesize(dataset)})
+            spec = spec.model_copy(update={"forest": forest})
+        smallest = spec._smallest_training(dataset)
         if smallest <= cast(int, spec.forest.nodesize):
             raise InputError(
                 f"An inner fold trains on only {smallest} samples, and nodes of "
                 f"{spec.forest.nodesize} (forest.nodesize) are not split. Lower it, or add folds."
             )
-        spec = spec.with_ntree(dataset, 20, self.runs + folds.count)
+        spec = spec.with_ntree(dataset, 20, self.runs + spec._folds(dataset).count)
         return spec.model_copy(update={"panel_ntree": self.panel_ntree or min(spec.ntree, 300)})
 
     def _folds(self, dataset: Dataset) -> NestedFolds:
         return NestedFolds(dataset, cast(int, self.folds), cast(int, self.repeats), self.drawn_seed)
+
+    def _smallest_training(self, dataset: Dataset) -> int:
+        folds = self._folds(dataset)
+        return dataset.n_samples - max(map(len, map(folds.held_out, range(folds.count))))
+
+    def _usual_nodesize(self, dataset: Dataset) -> int:
+        room = max(self._smallest_training(dataset) // 2, dataset.outcome.default_nodesize)
+        return min(default_nodesize(dataset), room)
 
     def methods(self) -> str:
         return (
@@ -102,10 +112,11 @@ class PanelStudy(OneRanking):
             design = self.ranking_params(dataset), (self.ntree,), partial(forest, 0)
             return {"runs": runs, "rankings": ForestGroup(folds.count, *design, kept=False)}
 
+        options = self.forest.model_dump(include={"nodesize", "replace", "balance"})
+        if self.forest.nodesize == self._usual_nodesize(dataset):
+            options["nodesize"] = panel_nodesize(dataset.n_samples)
+
         def panels(size: int) -> ForestGroup:
-            options = self.forest.model_dump(include={"nodesize", "replace", "balance"})
-            if self.forest.nodesize == default_nodesize(dataset):
-                options["nodesize"] = panel_nodesize(dataset.n_samples)
             params = resolve_params(dataset, **options, outputs=["mdg"], n_features=size)
             read_at = (cast(int, self.panel_ntree),)
             return ForestGroup(
