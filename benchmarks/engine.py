@@ -8,12 +8,9 @@ import tracemalloc
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import polars as pl
-
 import vimstab
 from benchmarks.forest import enough_trees
-from benchmarks.tables import Table, expression, tables, tall
+from benchmarks.tables import Table, tables, tall
 from vimstab.datasets.arrays import dataset_from_arrays
 
 SECOND_START = """
@@ -43,17 +40,6 @@ def peak_megabytes(table: Table, ntree: int) -> float:
     return peak / 1e6
 
 
-def print_frames() -> None:
-    X, response = expression(57, 22_283)
-    y, names = response > 0, [f"probe {at}" for at in range(X.shape[1])]
-    array = best_seconds((X, y), 500, 5)
-    print(f"| 500 trees from an array | 57 × 22,283 | {array * 1e3:.0f} ms |")
-    frames = {"pandas": pd.DataFrame(X, columns=names), "Polars": pl.DataFrame(X, names)}
-    for library, frame in frames.items():
-        cost = best_seconds((frame, y), 500, 5) / array
-        print(f"| the same from a {library} frame, against that | 57 × 22,283 | {cost:.2f}× |")
-
-
 def print_conditional_growth() -> None:
     few, many = (
         best_seconds(tall(n, 10), 10, measures=["mda_conditional"]) for n in (5000, 50_000)
@@ -66,7 +52,6 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     load = tables(parser.parse_args().data)
     print("| measure | dataset | figure |\n|---|---|---:|")
-    print_frames()
     for name in "sonar", "leukemia2", "madelon", "snp_200":
         table = load[name]()
         ntree = enough_trees(table, 1.0)

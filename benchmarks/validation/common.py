@@ -17,6 +17,9 @@ from vimstab.studies.kinds import parse_spec
 from vimstab.studies.result import Summary
 from vimstab.studies.runner import run
 
+#: Significance rests mostly on the rank tests, so small forests save time and change little.
+QUICK = {"runs": 2, "subsamples": 2, "forest": {"ntree": 400}, "measures": ["mda"]}
+
 
 def datasets(folder: Path) -> Iterator[tuple[str, Dataset]]:
     for file in sorted(folder.glob("*.csv.gz")):

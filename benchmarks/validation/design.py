@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.validation.common import print_table, study
+from benchmarks.validation.common import QUICK, print_table, study
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.design import Covariate
 
 DRAWS = 20
 N, FEATURES, REAL, TOUCHED = 120, 1_000, 30, slice(20, 220)
-#: Significance rests mostly on the rank tests, so small forests save time and change little.
-QUICK = {"runs": 2, "subsamples": 2, "forest": {"ntree": 400}, "measures": ["mda"]}
 
 
 class Draw(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from statistics import fmean
 
@@ -9,14 +10,17 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.tables import read_table
-from benchmarks.validation.common import print_table
-from benchmarks.validation.selection import SELECTORS
+from benchmarks.validation.common import QUICK, print_table, study
+from benchmarks.validation.selection import SELECTORS, wilcoxon
+from vimstab.datasets.arrays import dataset_from_arrays
 
 #: Gene matrices whose labels are replaced. No constant was chosen on them.
 MATRICES = ("brain_tumor1", "lung_gordon", "sarcoma")
 SAMPLES, GENES = 100, 2_000
 #: `ipss` takes minutes for a draw, so it runs on the first alone.
 DRAWS = 3
+#: Among correlated genes one draw's false share can be anything, so its mean needs many.
+MANY_DRAWS = 30
 
 Planted = tuple[np.ndarray, np.ndarray, int]
 
@@ -61,17 +65,33 @@ def degenhardt(size: int, seed: int) -> Planted:
     return X, y + rng.normal(0, 0.2, 100), 3 * size
 
 
-def row(name: str, draw: Callable[[int], Planted]) -> list[str]:
-    counts: dict[str, list[tuple[int, float]]] = {selector: [] for selector in SELECTORS}
+def score(found: set[int], real: int) -> tuple[int, float]:
+    true = sum(at < real for at in found)
+    return true, 1 - true / len(found) if found else 0
+
+
+def cell(scores: list[tuple[int, float]]) -> str:
+    return "{:.1f} ({:.1%})".format(*map(fmean, zip(*scores, strict=True)))
+
+
+def beside_peers(name: str, draw: Callable[[int], Planted]) -> list[str]:
+    scores: dict[str, list] = {selector: [] for selector in SELECTORS}
     for seed in range(DRAWS):
         X, y, real = draw(seed)
         for selector, select in SELECTORS.items():
             if selector != "ipss" or seed == 0:
-                found = select(X, y, seed).found
-                true = sum(at < real for at in found)
-                counts[selector].append((true, 1 - true / len(found) if found else 0))
-    means = (map(fmean, zip(*own, strict=True)) for own in counts.values())
-    return [f"{name}: {real}", *(f"{true:.1f} ({false:.1%})" for true, false in means)]
+                scores[selector].append(score(select(X, y, seed).found, real))
+    return [f"{name}: {real}", *map(cell, scores.values())]
+
+
+def over_many_draws(name: str, draw: Callable[[int], Planted]) -> list[str]:
+    ours, theirs = [], []
+    for seed in range(MANY_DRAWS):
+        X, y, real = draw(seed)
+        verdict = study(dataset_from_arrays(X, y), "audit", seed, **QUICK).result.verdict
+        ours.append(score({int(own[1:]) for own in verdict.significant}, real))
+        theirs.append(score(wilcoxon(X, y, seed).found, real))
+    return [f"{name}: {real}", cell(ours), cell(theirs)]
 
 
 def main(folder: Path) -> None:
@@ -80,4 +100,5 @@ def main(folder: Path) -> None:
         plant.__name__: partial(genes, matrices, plant) for plant in (shifts, spreads, interactions)
     }
     draws |= {f"Degenhardt, groups of {size}": partial(degenhardt, size) for size in (10, 50)}
-    print_table(["real features", *SELECTORS], (row(*named) for named in draws.items()))
+    print_table(["real features", *SELECTORS], starmap(beside_peers, draws.items()))
+    print_table(["real features", "vimstab", "Wilcoxon"], starmap(over_many_draws, draws.items()))

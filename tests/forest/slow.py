@@ -83,10 +83,10 @@ def hazard(times, events, weights, at):
     return (at[:, None] >= steps) @ rises
 
 
-def log_rank(events, expected, weights, left):
-    """None where a side has under three draws, or expects no event."""
+def log_rank(events, expected, weights, left, least):
+    """None where a side has under `least` draws, or expects no event."""
     sides = [(weights * expected)[side].sum() for side in (left, ~left)]
-    if min(weights[left].sum(), weights[~left].sum()) < 3 or min(sides) == 0:
+    if min(weights[left].sum(), weights[~left].sum()) < least or min(sides) == 0:
         return None
     return (weights * (events - expected))[left].sum() ** 2 * (1 / sides[0] + 1 / sides[1])
 

@@ -49,8 +49,9 @@ def check_every_node(dataset, seed, rows=None, **asked):
     for node in tree.root.descendants():
         own, weights = dataset.outcome.take(node.rows), tree.weights[node.rows]
         expected = slow.hazard(own.values, own.events, weights, own.values)
+        least = max(min(params.nodesize, weights.sum()) // 2, 3)
         statistics = [
-            slow.log_rank(own.events, expected, weights, left)
+            slow.log_rank(own.events, expected, weights, left, least)
             for feature, column in enumerate(X[node.rows].T)
             for left in tried_splits(
                 column, feature in dataset.levels, own.events, expected, weights
@@ -62,7 +63,7 @@ def check_every_node(dataset, seed, rows=None, **asked):
         assert (not node.children) == (best is None or too_small or alike)
         if node.children:
             left = np.isin(node.rows, node.children[0].rows)
-            assert slow.log_rank(own.events, expected, weights, left) == pytest.approx(
+            assert slow.log_rank(own.events, expected, weights, left, least) == pytest.approx(
                 best, 1e-5, 1e-9
             )
             mdg[node.feature] += best
@@ -74,8 +75,9 @@ def check_every_node(dataset, seed, rows=None, **asked):
 
 
 @settings(max_examples=60)
-@given(datasets(), SEEDS, st.sampled_from([None, 7]), st.booleans())
+@given(datasets(), SEEDS, st.sampled_from([None, 7, 16]), st.booleans())
 def test_every_split_has_the_best_log_rank_statistic(dataset, seed, nodesize, replace):
+    nodesize = nodesize and min(nodesize, dataset.n_samples - 1)
     check_every_node(dataset, seed, nodesize=nodesize, replace=replace)
 
 

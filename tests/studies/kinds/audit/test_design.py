@@ -102,6 +102,6 @@ def test_survival_is_adjusted_too():
         dict(summary.features["feature", "direction"].rows()),
     )
     assert (verdict.predicts, verdict.prediction.metric) == (True, "concordance")
-    assert finds(verdict, ["f000", "f001"])
+    assert sorted(verdict.trusted[:2]) == ["f000", "f001"]
     assert (directions["f000"], directions["f001"]) == ("higher risk", "lower risk")
-    assert len(verdict.confounded) == 5
+    assert sorted(one.feature for one in verdict.confounded) == [f"f0{at}" for at in range(55, 60)]

@@ -78,3 +78,13 @@ def test_more_shuffles_keep_no_more_scores_and_threads_change_nothing():
     assert many.result.significance.shuffles == 250
     assert len(many.scores) == len(few.scores)
     assert digest(many) == digest(threaded)
+
+
+def test_survival_ranks_real_features_above_those_that_single_out_an_early_death():
+    dataset = sample(n=120, p=500, effects=[0.5] * 10, task="survival")
+
+    def real_in_top_ten(**forest):
+        summary = study(dataset, "audit", shuffles=20, subsamples=5, forest={"ntree": 200} | forest)
+        return len(set(summary.features["feature"][:10]) & set(dataset.features[:10]))
+
+    assert real_in_top_ten() > real_in_top_ten(nodesize=3) > 0

@@ -49,7 +49,7 @@ def describe(search: Search, items: Pointer, size: int) -> Node:
         ceiling = most * rest
     else:
         ceiling = (most * most * rest + (squares - most * most) * most) / (most * rest)
-    return Node(GINI, items, size, weight, present, (present + 1) >> 1, squares, 0, ceiling)
+    return Node(GINI, items, size, weight, present, (present + 1) >> 1, squares, 0, 1, ceiling)
 
 
 @inlined

@@ -15,7 +15,7 @@ from vimstab.forest.kernels.simd.vectors import Vector, convert, load, where
 from vimstab.forest.kernels.workspace import LOG_RANK, Data, Search, row_of, weight_of
 from vimstab.jit import inlined
 
-#: The fewest draws that a child may have, as in ranger.
+#: The fewest draws that a child may have, as in ranger. A large `nodesize` raises it.
 LEAST_CHILD = 3
 _BITS = 11
 _MASK = (1 << _BITS) - 1
@@ -47,7 +47,8 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
         start, at_risk = end, at_risk - tied
     differ = data.response[row_of(items[0])] != data.response[row_of(items[size - 1])]
     ceiling = np.inf if differ and n_events and weight >= 2 * LEAST_CHILD else 0.0
-    return Node(LOG_RANK, items, size, weight, 0, n_planes, expected, n_events, ceiling)
+    least = max(min(data.nodesize, weight) >> 1, LEAST_CHILD)
+    return Node(LOG_RANK, items, size, weight, 0, n_planes, expected, n_events, least, ceiling)
 
 
 @inlined
@@ -65,7 +66,7 @@ def _scores(node: Node, draws: Vector, events: Vector, expected: Vector) -> Vect
     observed, left = convert(events, np.float64), convert(expected, np.float64)
     right = node.total - left
     contrast = observed * right - (node.n_events - observed) * left
-    allowed = (draws >= LEAST_CHILD) & (node.weight - draws >= LEAST_CHILD)
+    allowed = (draws >= node.least_child) & (node.weight - draws >= node.least_child)
     return where(allowed, contrast * contrast / (left * right), left * np.nan)
 
 

@@ -22,5 +22,7 @@ class Node(NamedTuple):
     total: int
     #: Its draws that had the event; 0 but in survival.
     n_events: int
+    #: The fewest draws that a child may have; 1 but in survival.
+    least_child: int
     #: No split can score higher; 0 if there is nothing to gain.
     ceiling: float

@@ -36,10 +36,10 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
             search.wide[at] = draws = weight_of(items[at])
             search.wide[size + at] = draws * data.response[row_of(items[at])]
     node = Node(
-        VARIANCE, items, size, weight, 0, n_planes, total, 0, np.inf if differences else 0.0
+        VARIANCE, items, size, weight, 0, n_planes, total, 0, 1, np.inf if differences else 0.0
     )
     if differences and n_planes == 1 and weight > data.nodesize and size <= min(data.mtry >> 2, 16):
-        return Node(VARIANCE, items, size, weight, 0, 1, total, 0, _ceiling(data, search, node))
+        return Node(VARIANCE, items, size, weight, 0, 1, total, 0, 1, _ceiling(data, search, node))
     return node
 
 
