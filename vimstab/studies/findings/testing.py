@@ -9,6 +9,7 @@ import numpy as np
 from vimstab.agreement.significance.combining import LEVEL, QValues, combine
 from vimstab.agreement.significance.confounding import NO_COVARIATE, Unadjusted, unadjusted
 from vimstab.agreement.significance.forest_test import forest_p_values
+from vimstab.agreement.significance.hidden import with_hidden_shifts
 from vimstab.agreement.significance.rank_tests import RankTests, rank_tests
 from vimstab.datasets.adjustment import adjusted
 from vimstab.datasets.dataset import Dataset
@@ -85,7 +86,7 @@ def update_tests(
     before = grown.round.recall(Unadjusted)
     if ranks is None or before is None:
         key = derive_key(spec.drawn_seed, "rank tests")
-        ranks = rank_tests(data, key)
+        ranks = with_hidden_shifts(data, rank_tests(data, key), key)
         before = unadjusted(dataset, shuffles.shuffler, ranks, key)
     if null is None or LATER in grown.readoffs:
         new = grown[FIRST if null is None else LATER]
