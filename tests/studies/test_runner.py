@@ -13,7 +13,7 @@ from vimstab.forest import prepare
 from vimstab.studies.cutting import Cutter
 from vimstab.studies.kinds.intrinsic import Intrinsic
 from vimstab.studies.pieces import Grower, new_spans, pieces_of, total_up
-from vimstab.studies.plan import Grown, Plan, Round
+from vimstab.studies.plan import Grown, Piece, Plan, Round
 from vimstab.studies.runner import run
 
 SMALL = {
@@ -132,3 +132,16 @@ def test_memory_does_not_grow_with_the_number_of_trees(n_jobs):
 
     peak(10)
     assert peak(20_000) < 1.5 * peak(2000)
+
+
+def test_trees_still_grow_when_their_set_up_has_used_up_the_time(monkeypatch):
+    dataset, clock = signal_data(), [0]
+    plan = Plan(resolved(dataset, "intrinsic", 5_000).plan(dataset))
+
+    def slowly(make):
+        clock[0] += 10
+        return make()
+
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("vimstab.studies.pieces._make_training", slowly)
+    assert Grower(plan)(Piece(0, 2_000, 5_000), deadline=3).n_trees == 3_000

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from vimstab.jit import kernel
+from vimstab.jit import inlined, kernel, read_only
 
 #: A word has the low bits of 32 samples' cells, then their high bits. A cache line has 8 words.
 WORD_SAMPLES, LINE_WORDS = 32, 8
 #: A recoding has two bits for each of the four stored cells: its code. This one changes nothing.
 SAME_CODES = 0b11100100
-_BLOCK_WORDS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +68,7 @@ class PackedCodes:
         """Per feature, how many of these distinct rows have each code from 0 to 3."""
         chosen = np.zeros((1, self.n_samples), np.uint8)
         chosen[0, rows] = 1
-        low_mask = pack(chosen)[0].view(np.uint64)
-        counts, step = np.zeros((len(self), 4), np.int64), _BLOCK_WORDS // len(low_mask) + 1
-        stored = np.empty_like(counts)
-        for start in range(0, len(self), step):
-            words = self.words[self.keys[start : start + step] >> 8].view(np.uint64)
-            low, high = words & low_mask, words >> np.uint64(WORD_SAMPLES) & low_mask
-            for cell, bits in enumerate([low, high, low & high], 1):
-                stored[start : start + step, cell] = np.bitwise_count(bits).sum(1, np.uint32)
-        stored[:, 1:3] -= stored[:, 3:]
-        stored[:, 0] = len(rows) - stored[:, 1:].sum(axis=1)
-        for codes, count in zip(self.recodings().T, stored.T, strict=True):
-            counts[np.arange(len(self)), codes] += count
-        return counts
+        return _count(read_only(self.words), read_only(self.keys), pack(chosen)[0], len(rows))
 
 
 def new_words(n_features: int, n_samples: int) -> np.ndarray:
@@ -124,3 +111,28 @@ def _unpack(words: np.ndarray, keys: np.ndarray, codes: np.ndarray) -> None:
                 eights[4 * at + part] = (
                     spread[first >> 8 * part & 255] | spread[second >> 8 * part & 255] << 1
                 )
+
+
+@kernel
+def _count(words: np.ndarray, keys: np.ndarray, mask: np.ndarray, n_rows: int) -> np.ndarray:
+    counts = np.zeros((len(keys), 4), np.int64)
+    for feature, key in enumerate(keys):
+        stored, lows, highs, both = words[key >> 8], 0, 0, 0
+        for at in range(len(mask)):
+            low, high = stored[at] & mask[at], stored[at] >> WORD_SAMPLES & mask[at]
+            lows += _ones(low)
+            highs += _ones(high)
+            both += _ones(low & high)
+        for cell, count in enumerate(
+            (n_rows - lows - highs + both, lows - both, highs - both, both)
+        ):
+            counts[feature, key >> 2 * cell & 3] += count
+    return counts
+
+
+@inlined
+def _ones(bits: int) -> int:
+    """Among the low 32 bits."""
+    bits -= bits >> 1 & 0x55555555
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333)
+    return (bits + (bits >> 4) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF

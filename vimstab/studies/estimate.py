@@ -32,7 +32,10 @@ class Cost(NamedTuple):
 
 def cost(dataset: Dataset, group: ForestGroup) -> Cost:
     per_tree = tree_seconds(dataset, group.params, group.n_features, group.n_rows)
-    return Cost(per_tree, 4e-4 + 3e-8 * dataset.n_features + 1e-7 * dataset.n_samples)
+    per_piece = 4e-4 + 3e-8 * dataset.n_features + 1e-7 * dataset.n_samples
+    if dataset.n_missing and group.n_features is None:
+        per_piece += 3e-10 * dataset.columns.codes.nbytes  # to fill the gaps
+    return Cost(per_tree, per_piece)
 
 
 def estimate(spec: StudySpec, dataset: Dataset) -> Estimate:

@@ -1,6 +1,7 @@
 """A plan as pieces of work. The service and the in-process runner both go through here."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
@@ -83,8 +84,10 @@ class Grower:
         deadline: float = math.inf,
     ) -> Sums:
         """Past the `deadline`, by `time.perf_counter`, it gives the trees that it has so far."""
-        forest = self._plan.forest(piece.forest)
+        started, forest = time.perf_counter(), self._plan.forest(piece.forest)
         training = self._training(forest.training)
+        # Trees get as long as their set-up took, or a slow one would be repeated for each tree.
+        deadline = max(deadline, 2 * time.perf_counter() - started)
         params = self._plan.group(piece.forest).params
         return grow(training, params, forest.streams, piece.start, piece.stop, on_trees, deadline)
 
