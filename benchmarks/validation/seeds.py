@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.validation.common import datasets, is_wide, print_table
 from benchmarks.validation.selection import SELECTORS
 
-SEEDS, BORUTA_SEEDS = range(1, 5), range(1, 3)
+SEEDS = range(1, 5)
 
 
 def jaccard(lists: Sequence[set[int]]) -> float:
@@ -31,16 +31,15 @@ def rows(folder: Path) -> Iterator[list]:
         if not figures:
             SELECTORS["vimstab"](X[:, :200], y, 0)  # loads the kernels
         ours = [SELECTORS["vimstab"](X, y, seed) for seed in SEEDS]
-        boruta = [SELECTORS["Boruta"](X, y, seed) for seed in BORUTA_SEEDS]
+        boruta = SELECTORS["Boruta"](X, y, 1)
         lists = [one.trusted for one in ours], [one.found for one in ours]
-        lists += ([one.found for one in boruta],)
-        seconds = [fmean(one.seconds for one in runs) for runs in (ours, boruta)]
+        seconds = fmean(one.seconds for one in ours), boruta.seconds
         figures.append([*map(jaccard, lists), *seconds])
         cells = (f"{jaccard(own):.2f} ({sizes(own)})" for own in lists)
-        yield [name, *cells, *(f"{each:.1f}" for each in seconds)]
+        yield [name, *cells, len(boruta.found), *(f"{each:.1f}" for each in seconds)]
     columns = list(zip(*figures, strict=True))
-    means = [f"{fmean(column):.2f}" for column in columns[:3]]
-    yield ["mean", *means, *(f"{geometric_mean(column):.1f}" for column in columns[3:])]
+    means = [f"{fmean(column):.2f}" for column in columns[:2]]
+    yield ["mean", *means, "", *(f"{geometric_mean(column):.1f}" for column in columns[2:])]
 
 
 def main(folder: Path) -> None:
