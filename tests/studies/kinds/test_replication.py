@@ -87,7 +87,7 @@ def test_clear_features_are_expected_back_whatever_the_label(task):
     data = sample(n=120, effects=[2] * 5, task=task)
     found = study(data, "replication", k=5, splits=4, ntree=600).result.replication
     assert found.overlap > 0.85
-    assert found.samples_needed < 120
+    assert found.samples_needed_ci[1] < 120
 
 
 def test_a_batch_is_not_promised_to_replicate():

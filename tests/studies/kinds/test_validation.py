@@ -23,7 +23,7 @@ def row(summary, feature):
 @pytest.mark.parametrize("task", TASKS)
 def test_real_features_replicate_on_another_scale_whatever_the_label(task):
     cells, label = draw(seed=1, task=task)
-    summary = validate(sample(task=task), cohort(100 * np.exp(cells), **label))
+    summary = validate(sample(task=task), cohort(100 * np.exp(cells), **label), ntree=1_000)
     found = summary.result.validation
     assert set(found.replicated) == REAL
     assert set(found.replicated + found.failed) == set(summary.features["feature"][:6])
