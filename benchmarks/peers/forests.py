@@ -58,14 +58,11 @@ def pyfru(X: np.ndarray, y: np.ndarray, about: dict) -> Grow:
     import pyarrow as pa
     from pyfru import RandomForestClassifier, RandomForestRegressor
 
-    def as_levels(codes: np.ndarray) -> pa.Array:
-        return pa.array(codes.astype(int).astype(str)).dictionary_encode()
-
-    categorical, has_classes = set(about["categorical"]), about["task"] == "classification"
-    table = pa.table(
-        {f"x{at}": as_levels(own) if at in categorical else own for at, own in enumerate(X.T)}
-    )
-    labels = pa.chunked_array([as_levels(y) if has_classes else y])
+    # Levels go in as numbers, since pyfru panics on some categorical tables.
+    table = pa.table({f"x{at}": own for at, own in enumerate(X.T)})
+    has_classes = about["task"] == "classification"
+    classes = pa.array(y.astype(int).astype(str)).dictionary_encode()
+    labels = pa.chunked_array([classes if has_classes else y])
     forest = RandomForestClassifier if has_classes else RandomForestRegressor
 
     def grow(ntree: int) -> object:
