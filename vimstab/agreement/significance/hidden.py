@@ -21,8 +21,6 @@ _SAMPLES_PER_FEATURE, _MOST_FITTED, _CANDIDATES = 20, 10, 200
 _LEAST_GAIN = 12
 #: The second look is taken only if the fit leaves less than this share of the label's variance.
 _MOST_LEFT = 0.7
-#: The false discovery rate at which those that pass must also follow the label by themselves.
-_LEVEL_ALONE = 0.05
 #: If over this share of the features pass anew, and over a few, what is left is their shared noise.
 _MOST_NEW, _FEW = 0.025, 20
 
@@ -47,7 +45,7 @@ def with_hidden_shifts(dataset: Dataset, tests: RankTests, key: int) -> RankTest
         return tests
     leans = tests.effect[passing] * np.sign(second.effect[passing]) > 0
     alone = np.where(leans, tests.p_shift[passing] / 2, 1)
-    hidden = passing[benjamini_hochberg(alone) <= _LEVEL_ALONE]
+    hidden = passing[benjamini_hochberg(alone) <= LEVEL]
     p_shift = np.minimum(tests.p_shift / (1 - _SHARE), 1)
     p_shift[hidden] = np.minimum(p_shift[hidden], second.p_shift[hidden] / _SHARE)
     return tests._replace(p_shift=p_shift)

@@ -137,6 +137,8 @@ def rank_tests(
 
 def level_effects(dataset: Dataset, features: list[int]) -> Iterator[tuple[str, float, int]]:
     """Each category's level that follows the label most clearly, with its `effect` and `higher`."""
+    if not features:
+        return
     correlation = PartialCorrelation(dataset)
     for feature in features:
         levels = tested_levels(dataset, feature)
