@@ -4,7 +4,6 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -13,9 +12,12 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 import numba
 import numpy as np
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from platformdirs import user_cache_path
+from numba.core.runtime import rtsys
+
+from vimstab.cache_folder import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,10 +26,6 @@ CHECKED = os.environ.get("VIMSTAB_CHECKED_KERNELS") == "1"
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "boundscheck": CHECKED}
 _config: Any = numba.config
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("VIMSTAB_CACHE_DIR") or user_cache_path("vimstab"))
 
 
 def kernel(function: Function) -> Function:
@@ -41,18 +39,33 @@ def short_loop_kernel(function: Function) -> Function:
 
 
 def _cached(function: Function, compiler: type) -> Function:
-    dispatcher = numba.njit(pipeline_class=compiler, **_OPTIONS)(function)
-    callers_folder = _config.CACHE_DIR
-    _config.CACHE_DIR = str(cache_root() / "kernels" / _cache_key(function.__module__))
-    try:
-        # Left to itself, Numba would fall back on a folder that ignores the key, or raise.
-        with suppress(OSError):
-            os.makedirs(_config.CACHE_DIR, exist_ok=True)
-        if os.access(_config.CACHE_DIR, os.W_OK):
-            dispatcher.enable_caching()
-    finally:
-        _config.CACHE_DIR = callers_folder
+    dispatcher: Any = numba.njit(pipeline_class=compiler, **_OPTIONS)(function)
+    # Left to itself, Numba would fall back on a folder that ignores the key, or raise.
+    if folder := cache_folder("kernels", _cache_key(function.__module__)):
+        callers_folder, _config.CACHE_DIR = _config.CACHE_DIR, folder
+        try:
+            dispatcher._cache = _Cache(function)
+        finally:
+            _config.CACHE_DIR = callers_folder
     return cast(Function, dispatcher)
+
+
+class _CacheEntries(CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        """Less the globals of Numba's own functions, which no kernel reads and are slow to load."""
+        *parts, scopes = super().reduce(compiled)
+        ours = (scope for scope in scopes if not scope.globals["__name__"].startswith("numba."))
+        return *parts, tuple(ours)
+
+
+class _Cache(FunctionCache):
+    _impl_class = _CacheEntries
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would ready its compiler first, which takes a third of a second."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def inlined(function: Function) -> Function:

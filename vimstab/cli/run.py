@@ -3,7 +3,6 @@
 Everything heavy is imported inside the functions, so that `--help` answers at once.
 """
 
-import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -13,6 +12,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from vimstab.cli.quick_start import quick_imports
 from vimstab.cli.run_options import READING, Request, dataset_files, read_options, with_read_options
 from vimstab.datasets.reading.options import COMPANION_FILES
 from vimstab.errors import InputError
@@ -75,7 +75,7 @@ def run(
     _check_arguments(inputs, jobs, url, key)
     fields = _spec_fields(spec, kind, seed, validation)
     request = Request(files, second, read_options(reading), fields)
-    with _without_collecting():
+    with quick_imports():
         from vimstab.cli.run_display import progress_bar, show_study
 
     place = (
@@ -92,17 +92,6 @@ def run(
 
             study = run_here(request, jobs, folder, overwrite, bar)
     show_study(study, folder)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Imports make many lasting objects, and searching them for garbage takes 5% of a small run."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _check_arguments(

@@ -4,11 +4,14 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from importlib.metadata import version
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+import vimstab
+from vimstab.cache_folder import cache_folder
 from vimstab.report import display as words
 from vimstab.report.charts import layout, svg
 from vimstab.report.charts.model import MEDIUM, Style, shared_legend
@@ -98,8 +101,11 @@ def _parts(study: FinishedStudy, drawings: Sequence[Drawing]) -> list[_Part]:
 
 @cache
 def _template() -> Template:
+    # Jinja notices a change to a template, but not to itself or to the options below.
+    folder = cache_folder("templates", f"{vimstab.__version__}-{version('jinja2')}")
     environment = Environment(
         loader=PackageLoader(__package__),
+        bytecode_cache=FileSystemBytecodeCache(folder) if folder else None,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from bed_reader import open_bed
 
 from vimstab.datasets.reading.formats.format import Format, Source
 from vimstab.datasets.reading.formats.matrix import MISSING_CALL, Matrix, variant_name
@@ -18,6 +17,8 @@ MAGIC = b"\x6c\x1b\x01"
 
 
 def _load(source: Source) -> Table:
+    from bed_reader import open_bed  # slow to import
+
     variants = []
     for chromosome, id_, _, position, first, second in _records(source, "bim"):
         variants.append(variant_name(id_, chromosome, position, second, first))

@@ -11,7 +11,7 @@ from vimstab.datasets.reading.formats.unpacking import CHUNK_BYTES
 from vimstab.errors import InputError, TooLargeError
 
 # A table has too few words to tell code pages apart, so only the commonest is a candidate.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # The first accent may be far into the file.
 _JUDGED_BYTES = 1 << 25
 LONGEST_LINE = 1 << 25
@@ -52,4 +52,6 @@ def detect_encoding(path: Path) -> str | None:
     with path.open("rb") as stream:
         opening = stream.read(_JUDGED_BYTES)
     found = chardet.detect(opening, max_bytes=_JUDGED_BYTES, include_encodings=_ENCODINGS)
-    return found["encoding"] and codecs.lookup(found["encoding"]).name
+    name = found["encoding"]
+    # If an accent does come later, UTF-8 is either right or an error; a code page may garble it.
+    return "utf-8" if name == "ascii" else name and codecs.lookup(name).name
