@@ -10,6 +10,7 @@ import numpy as np
 
 from vimstab.datasets.design import Design
 from vimstab.datasets.encoding import Columns, Genotypes, encode
+from vimstab.datasets.name_order import alphabetical_order
 from vimstab.datasets.outcome import Outcome, outcome_of
 from vimstab.errors import InputError, TooLargeError
 from vimstab.wording import could_be_lineage, short_name
@@ -137,14 +138,6 @@ def display_names(features: Sequence[str], given: Mapping[int, str]) -> dict[int
     return {at: name for at, name in enumerate(_distinct_names(shown)) if name != features[at]}
 
 
-def alphabetical_order(names: Sequence[str]) -> list[int]:
-    """Order decides the random draws, so a name typed in another case must keep its place."""
-    keys: list[Any] = list(map(str.casefold, names))
-    if len(set(keys)) < len(keys):
-        keys = list(zip(keys, names, strict=True))
-    return sorted(range(len(names)), key=keys.__getitem__)
-
-
 def _order_by_name(
     names: Sequence[str], columns: Columns, levels: Mapping[int, tuple[str, ...]], repeat: bool
 ) -> np.ndarray:
@@ -154,9 +147,9 @@ def _order_by_name(
         return levels.get(source, ()), columns.decode(np.array([source])).astype(">f8").tobytes()
 
     if not repeat:
-        return np.array(alphabetical_order(names))
+        return alphabetical_order(names)
     order: list[int] = []
-    for _, run in groupby(alphabetical_order(names), names.__getitem__):
+    for _, run in groupby(alphabetical_order(names).tolist(), names.__getitem__):
         namesakes = list(run)
         order += namesakes if len(namesakes) == 1 else sorted(namesakes, key=content)
     return np.array(order)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.datasets.dataset import alphabetical_order
+from vimstab.datasets.name_order import alphabetical_order
 from vimstab.datasets.outcome import Task
 from vimstab.datasets.reading.columns.cell_text import number_text
 from vimstab.errors import InputError

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vimstab.datasets.dataset import Dataset, alphabetical_order, build_dataset
+from vimstab.datasets.dataset import Dataset, build_dataset
 from vimstab.datasets.encoding import Genotypes, block_slices
 from vimstab.datasets.labels import Labels
+from vimstab.datasets.name_order import alphabetical_order
 from vimstab.datasets.reading.columns import identifiers
 from vimstab.datasets.reading.columns.cell_text import DATE, MISSING, Markers, number_text
 from vimstab.datasets.reading.columns.cells import Cells, unbox
@@ -84,9 +85,7 @@ class Features:
         is_sorted = not (keep_order or self._cells.calls) and len(set(self.names)) == len(
             self.names
         )
-        order = (
-            np.array(alphabetical_order(names.tolist()), int) if is_sorted else np.arange(len(kept))
-        )
+        order = alphabetical_order(names.tolist()) if is_sorted else np.arange(len(kept))
         positions = (
             np.argsort(order)[np.searchsorted(kept, list(self.levels))]
             if self.levels

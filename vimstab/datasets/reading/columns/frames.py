@@ -23,7 +23,7 @@ class Frame(NamedTuple):
     is_numeric: np.ndarray
     #: Columns whose type says that they are categories.
     categorical: list[int]
-    #: Given numeric columns' positions, their cells, a sample a row.
+    #: Given numeric columns' positions, a copy of their cells as float64, a column a row.
     numbers: Callable[[np.ndarray], np.ndarray]
     #: Given other columns' positions, their cells as objects, a sample a row.
     objects: Callable[[np.ndarray], np.ndarray]
@@ -47,7 +47,7 @@ def frame_cells(frame: Frame, samples: np.ndarray, style: "NumberStyle | None" =
         parsed.put(part, slice(None), _parse(objects, style, vocabulary))
 
     def numbers(columns: np.ndarray) -> np.ndarray:
-        cells = np.array(frame.numbers(columns)[rows].T, np.float64, order="C")
+        cells = np.ascontiguousarray(frame.numbers(columns)[:, rows])
         finite = np.isfinite(cells)
         if not finite.all():
             _refuse_infinity(cells, columns, samples, frame.names)
@@ -124,32 +124,35 @@ def _from_array(X: Any) -> Frame:
             return np.ma.filled(cells.astype(np.float64), np.nan)
         return cells
 
-    return Frame(None, len(array), np.full(array.shape[1], numeric), [], take, take)
+    def numbers(columns: np.ndarray) -> np.ndarray:
+        return np.array(take(columns).T, np.float64, order="C")
+
+    return Frame(None, len(array), np.full(array.shape[1], numeric), [], numbers, take)
 
 
 def _from_pandas(X: Any) -> Frame:
     names = X.columns.tolist()
     # read_csv leaves each column in a block of its own, and pandas' public ways of joining those
-    # take longer than a forest does: 20 ms or more for 22,000 columns, against 3.
+    # take longer than a forest does: 40 ms for 22,000 columns, against 6.
     blocks = getattr(getattr(X, "_mgr", None), "blocks", ())
     own = [blocks[at].values for at in X._mgr.blknos.tolist()] if len(blocks) == len(names) else []
     dtypes = [column.dtype for column in own] or X.dtypes.tolist()
-    distinct = set(dtypes)
-    is_numeric = _where(dtypes, {dtype for dtype in distinct if dtype.kind in "biuf"})
+    distinct = _distinct(dtypes)
+    is_numeric = _where(dtypes, distinct, lambda dtype: dtype.kind in "biuf")
     is_numpy = all(isinstance(dtype, np.dtype) for dtype in distinct if dtype.kind in "biuf")
 
     def numbers(columns: np.ndarray) -> np.ndarray:
         if own and is_numpy:
-            return np.concatenate([own[at] for at in columns.tolist()]).reshape(len(columns), -1).T
+            picked = own if len(columns) == len(own) else [own[at] for at in columns.tolist()]
+            return np.concatenate(picked).reshape(len(columns), -1).T
         return X.iloc[:, _run(columns)].to_numpy(np.float64, na_value=np.nan)
 
-    categories = {dtype for dtype in distinct if dtype.name == "category"}
     return Frame(
         None if names[:1] == [0] and names == list(range(len(names))) else list(map(str, names)),
         len(X),
         is_numeric,
-        np.flatnonzero(_where(dtypes, categories)).tolist(),
-        numbers,
+        np.flatnonzero(_where(dtypes, distinct, lambda dtype: dtype.name == "category")).tolist(),
+        _converted_once(numbers, is_numeric, len(X)),
         lambda columns: X.iloc[:, _run(columns)].to_numpy(object),
     )
 
@@ -158,34 +161,55 @@ def _from_polars(X: Any) -> Frame:
     import polars as pl
 
     names = X.columns
-    kinds: list[Any] = list(map(type, X.dtypes))
-    numeric = {
-        kind for kind in set(kinds) if kind.is_integer() or kind.is_float() or kind is pl.Boolean
-    }
-    is_numeric = _where(kinds, numeric)
-
-    places = np.cumsum(is_numeric) - 1
-
-    @cache
-    def all_numbers() -> np.ndarray:
-        others = [names[at] for at in np.flatnonzero(~is_numeric)]
-        return (X.drop(others) if others else X).to_numpy()
+    # A row tells which columns are numbers in a quarter of the time that `dtypes` takes.
+    kinds = list(map(type, X.row(0) if X.height else [None] * X.width))
+    is_numeric = _where(kinds, _distinct(kinds), lambda kind: kind in (int, float, bool))
+    categorical = []
+    for at in np.flatnonzero(~is_numeric).tolist():
+        dtype = X.to_series(at).dtype
+        is_numeric[at] = dtype.is_integer() or dtype.is_float() or dtype == pl.Boolean
+        categorical += [at] * isinstance(dtype, pl.Categorical | pl.Enum)
 
     def numbers(columns: np.ndarray) -> np.ndarray:
-        # Picking columns costs more for each than converting a short one does.
-        if X.height * X.width > _MOST_COPIED:
+        # Picking many columns costs more than dropping a few.
+        if len(columns) < is_numeric.sum():
             return X[:, _run(columns)].to_numpy()
-        return all_numbers().T[places[columns]].T
+        others = [names[at] for at in np.flatnonzero(~is_numeric)]
+        return (X.drop(others) if others else X).to_numpy()
 
     def objects(columns: np.ndarray) -> np.ndarray:
         series = X[:, _run(columns)].get_columns()
         return np.array([np.fromiter(column.to_list(), object) for column in series]).T
 
-    categorical = np.flatnonzero(_where(kinds, {pl.Categorical, pl.Enum} & set(kinds))).tolist()
-    return Frame(names, X.height, is_numeric, categorical, numbers, objects)
+    at_once = _converted_once(numbers, is_numeric, X.height)
+    return Frame(names, X.height, is_numeric, categorical, at_once, objects)
 
 
-def _where(types: list[Any], wanted: set[Any]) -> np.ndarray:
-    return (
-        np.fromiter(map(wanted.__contains__, types), bool) if wanted else np.zeros(len(types), bool)
-    )
+def _converted_once(
+    numbers: Callable[[np.ndarray], np.ndarray], is_numeric: np.ndarray, n_samples: int
+) -> Callable[[np.ndarray], np.ndarray]:
+    """As `Frame.numbers`, from `numbers`, which takes rising positions and gives a sample a row.
+
+    Picking a short column costs more than converting it, so all are converted if they fit.
+    """
+    numeric, is_small = np.flatnonzero(is_numeric), n_samples * len(is_numeric) <= _MOST_COPIED
+    whole, places = cache(lambda: np.ascontiguousarray(numbers(numeric).T)), is_numeric.cumsum() - 1
+
+    def picked(columns: np.ndarray) -> np.ndarray:
+        if is_small:
+            return whole().take(places[columns], axis=0).astype(np.float64, copy=False)
+        return numbers(np.sort(columns)).T[columns.argsort().argsort()].astype(np.float64)
+
+    return picked
+
+
+def _distinct(types: list[Any]) -> set[Any]:
+    """Counting is quicker than hashing, and most frames have one type."""
+    return set(types[:1] if types and types.count(types[0]) == len(types) else types)
+
+
+def _where(types: list[Any], distinct: set[Any], is_wanted: Callable[[Any], bool]) -> np.ndarray:
+    wanted = set(filter(is_wanted, distinct))
+    if len(wanted) in (0, len(distinct)):
+        return np.full(len(types), bool(wanted))
+    return np.fromiter(map(wanted.__contains__, types), bool)
