@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.studies.designs.subsamples import add_subsample_rows
 from vimstab.studies.summaries.feature_table import rank_columns
 from vimstab.studies.summaries.stability_table import StabilityTable
@@ -36,7 +37,7 @@ def indices(matrix: np.ndarray) -> None:
 
 def ranks(matrix: np.ndarray) -> None:
     for _ in MEASURES:
-        rank_columns(matrix, SELECT_K)
+        rank_columns(Shortlists(matrix, SELECT_K))
 
 
 def seconds(work: Callable[[np.ndarray], None], matrix: np.ndarray) -> float:

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.shortlists import top_frequency
 from vimstab.agreement.significance.combining import LEVEL
 from vimstab.datasets.arrays import dataset_from_arrays
 from vimstab.datasets.dataset import Dataset
@@ -122,7 +122,7 @@ class StableImportanceSelector(SelectorMixin, BaseEstimator):
         )
         order = np.argsort(dataset.source_positions)
         scores = score_matrix(repeats.scores[1:], self.measure)[:, order]
-        self.frequencies_ = top_membership(scores, self.k).mean(axis=0)
+        self.frequencies_ = top_frequency(scores, self.k)
         self.feature_importances_ = scores.mean(axis=0)
         # The rank tests do most of the work, so the forests can be few and small.
         tested = self._run(dataset, "label_permutation", -(-ntree // 2), runs=4, shuffles=20)

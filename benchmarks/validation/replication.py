@@ -8,7 +8,8 @@ import polars as pl
 
 from benchmarks.validation.common import datasets, print_table, study
 from benchmarks.validation.populations import Population, population, scores
-from vimstab.agreement.ranks import mid_ranks, top_membership
+from vimstab.agreement.ranks import mid_ranks
+from vimstab.agreement.shortlists import top_membership
 from vimstab.datasets.adjustment import adjusted
 from vimstab.datasets.dataset import Dataset
 from vimstab.studies.designs.sampling import Sampler

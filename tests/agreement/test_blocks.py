@@ -7,6 +7,7 @@ from scipy.stats import spearmanr
 from tests.studies.genes import feature_row, genes, study
 from vimstab.agreement.blocks import block_frequencies
 from vimstab.agreement.feature_correlation import first_twins, squared_correlations, thinned_ranks
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.datasets.arrays import dataset_from_arrays
 
 
@@ -39,6 +40,6 @@ def test_a_chain_of_neighbours_does_not_become_one_block():
     a, b = np.random.default_rng(0).normal(size=(2, 500))
     X = np.column_stack([a * np.cos(angle) + b * np.sin(angle) for angle in (0, 0.45, 0.9)])
     matrix = np.array([[3.0, 2, 1], [2, 3, 1], [3, 1, 2], [2, 1, 3]])
-    columns = block_frequencies(dataset_from_arrays(X, np.arange(500) % 2), matrix, [1])
+    columns = block_frequencies(dataset_from_arrays(X, np.arange(500) % 2), Shortlists(matrix, [1]))
     assert columns["block"].to_list() == ["x0", "x0", None]
     assert columns["block_top_1_frequency"].tolist() == [0.75, 0.75, 0.25]

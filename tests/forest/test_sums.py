@@ -11,6 +11,11 @@ from vimstab.forest import Scores, Streams, Sums, grow, merge, prepare, resolve_
 EVERYTHING = {"mda", "mda_scaled", "mdg", "mda_conditional", "air", "oob", "mda_by_class"}
 
 
+def uses_of(scores):
+    moments = scores.moments("mdg")
+    return np.bincount(moments.features, moments.uses, scores.sums.layout.n_features)
+
+
 def mixed_dataset(regression):
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=(150, 12)), rng.integers(14, size=150)])
@@ -40,8 +45,10 @@ def test_measures_are_the_stated_functions_of_single_trees(regression):
     for name in "mdg", "air", "mda_conditional", "mda":
         each = np.array([single.measure(name) for single in singles])
         assert whole.measure(name) == pytest.approx(each.mean(axis=0))
-        assert whole.tree_variance(name) == pytest.approx(each.var(axis=0))
-    uses = np.sum([single.uses for single in singles], axis=0)
+        used, mean, variance, uses = whole.moments(name)
+        assert mean == pytest.approx(each.mean(axis=0)[used])
+        assert variance == pytest.approx(each.var(axis=0)[used])
+    assert uses.tolist() == np.sum([uses_of(single) for single in singles], axis=0).tolist()
     assert whole.measure("mda_per_use") == pytest.approx(each.sum(axis=0) / uses)
     assert whole.measure("mda_scaled") == pytest.approx(each.mean(0) / np.sqrt(each.var(0) / 40))
     assert singles[0].measure("mda_scaled") == pytest.approx(each[0])
@@ -116,7 +123,7 @@ def test_sums_of_the_first_format_still_open():
     header = b'[1, [3, 2, ["mdg"], {"uses": 0, "mdg": 1}, 5, 8.0, 1.0], 4, [1, 0, 0]]\n'
     sums = Sums.from_bytes(header + np.array([2, 3, 2**34, 0, 2**33, 0], "<i8").tobytes())
     assert Scores(sums).measure("mdg").tolist() == [0, 0, 2]
-    assert Scores(sums).uses.tolist() == [0, 0, 3]
+    assert uses_of(Scores(sums)).tolist() == [0, 0, 3]
 
 
 def test_a_forest_past_its_deadline_keeps_the_trees_of_its_first_batch():

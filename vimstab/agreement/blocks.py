@@ -1,12 +1,10 @@
 """Blocks of correlated features, so that twins trading places do not read as noise."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
 from vimstab.agreement.feature_correlation import squared_correlations, thinned_ranks
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.datasets.dataset import Dataset
 
 #: A feature joins a block if its Spearman correlation with the leader is at least ±0.8.
@@ -15,39 +13,36 @@ _MOST_CONTENDERS = 400
 
 
 def block_frequencies(
-    dataset: Dataset, matrix: np.ndarray, sizes: Sequence[int]
+    dataset: Dataset, shortlists: Shortlists
 ) -> dict[str, np.ndarray | pl.Series]:
     """Columns for the features table: each feature's block, and how often that reaches a top k.
 
     A block is in a top k when any of its members is. Only features that reach the longest list
-    in some row of `matrix` are grouped; every other stands alone.
+    in some ranking are grouped; every other stands alone.
     """
-    n_features = dataset.n_features
-    deepest = min(max(sizes, default=n_features), n_features)
-    cuts = np.array([np.sort(row)[-deepest] for row in matrix])
-    reaching = np.flatnonzero((matrix >= cuts[:, None]).any(axis=0))
-    scores = matrix[:, reaching]
-    contenders = np.argsort(-scores.mean(axis=0), kind="stable")[:_MOST_CONTENDERS]
-    leader = np.arange(len(reaching))
-    leader[contenders] = contenders[_leaders(dataset, reaching[contenders])]
-    followers = np.flatnonzero(leader != np.arange(len(reaching)))
+    count, sizes, frequencies = dataset.n_features, shortlists.sizes, shortlists.frequencies
+    deepest = frequencies[np.argmax(sizes)] if sizes else np.ones(count)
+    reaching = np.flatnonzero(deepest)
+    best = np.argsort(-shortlists.matrix.mean(axis=0)[reaching], kind="stable")[:_MOST_CONTENDERS]
+    contenders = reaching[best]
+    leader = _leaders(dataset, contenders)
 
-    size = np.ones(n_features, np.int64)
-    size[reaching] = np.bincount(leader)[leader]
-    grouped = np.flatnonzero(size[reaching] > 1)
-    block = pl.repeat(None, n_features, dtype=pl.String, eager=True)
+    size = np.ones(count, np.int64)
+    size[contenders] = np.bincount(leader)[leader]
+    is_grouped = size[contenders] > 1
+    grouped = contenders[is_grouped]
+    block = pl.repeat(None, count, dtype=pl.String, eager=True)
+    together = frequencies.copy()
     if len(grouped):
-        names = [dataset.features[feature] for feature in reaching[leader[grouped]]]
-        block = block.scatter(reaching[grouped], names)
-    columns: dict[str, np.ndarray | pl.Series] = {"block": block, "block_size": size}
-    for k in sizes:
-        inside = top_membership(scores, k)
-        for follower in followers:
-            inside[:, leader[follower]] += (1 - inside[:, leader[follower]]) * inside[:, follower]
-        frequency = np.zeros(n_features)
-        frequency[reaching] = inside.mean(axis=0)[leader]
-        columns[f"block_top_{k}_frequency"] = frequency
-    return columns
+        names = [dataset.features[feature] for feature in contenders[leader[is_grouped]]]
+        block = block.scatter(grouped, names)
+        inside = shortlists.membership(contenders)
+        for follower in np.flatnonzero(leader != np.arange(len(leader))):
+            own = inside[..., leader[follower]]
+            own += (1 - own) * inside[..., follower]
+        together[:, grouped] = inside.mean(axis=1)[:, leader[is_grouped]]
+    columns = zip(map("block_top_{}_frequency".format, sizes), together, strict=True)
+    return {"block": block, "block_size": size, **dict(columns)}
 
 
 def _leaders(dataset: Dataset, features: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from vimstab.agreement.tops import (
     place_weights,
     relative_difference,
 )
+from vimstab.datasets.encoding import block_slices
 from vimstab.errors import InputError
 from vimstab.jit import kernel
 
@@ -44,6 +45,11 @@ class Rankings:
         d = min(top_k, self.n_features)
         self._tops = find_tops(matrix, d, max([d, *self.sizes]))
         self._weights = place_weights(self._tops)
+        #: About the steps that one comparison takes.
+        self._effort = self._weights.shape[1] + self.n_features // 64
+        self._spreads = np.full(len(matrix), np.nan)
+        for rows in block_slices(len(matrix), self._effort):
+            _set_spreads(self._tops, self._weights, rows.start, rows.stop, self._spreads)
 
     @property
     def all_tied(self) -> np.ndarray:
@@ -55,7 +61,9 @@ class Rankings:
         values = np.full((len(INDICES) + len(self.sizes), len(pairing.left)), np.nan)
         if self.n_features > 1:
             sizes = np.array(self.sizes, np.int64)
-            _compare(self._tops, self._weights, pairing.left, pairing.right, sizes, values)
+            for part in block_slices(len(pairing.left), self._effort):
+                sides = pairing.left[part], pairing.right[part]
+                values[:, part] = _compare(self._tops, self._weights, self._spreads, *sides, sizes)
         found: dict[tuple[str, int | None], np.ndarray] = {
             (index, None): row for index, row in zip(INDICES, values, strict=False)
         }
@@ -101,28 +109,40 @@ def checked_scores(matrix: ArrayLike) -> np.ndarray:
 
 
 @kernel
+def _covariance(
+    tops: Tops, weights: np.ndarray, a: int, b: int, entries: np.ndarray, overlap: np.ndarray
+) -> float:
+    """Of two rows' `place_weights`, as a sum over the features."""
+    centre = (tops.d * (tops.d + 1) / 2) ** 2 / tops.scores.shape[1]
+    return overlap_curve(tops, weights, a, b, entries, overlap) - centre
+
+
+@kernel
+def _set_spreads(
+    tops: Tops, weights: np.ndarray, start: int, stop: int, spreads: np.ndarray
+) -> None:
+    entries, overlap = np.empty((weights.shape[1] + 1, 4), np.int64), np.empty(weights.shape[1])
+    for row in range(start, stop):
+        if tops.tie_stop[row, 0] < tops.scores.shape[1]:
+            spreads[row] = _covariance(tops, weights, row, row, entries, overlap)
+
+
+@kernel
 def _compare(
     tops: Tops,
     weights: np.ndarray,
+    spread: np.ndarray,
     left: np.ndarray,
     right: np.ndarray,
     sizes: np.ndarray,
-    values: np.ndarray,
-) -> None:
-    """Fill the rows of `values` with the four indices, then the overlap at each of `sizes`."""
-    d, p = tops.d, tops.scores.shape[1]
-    depth = weights.shape[1]
-    entries = np.empty((depth + 1, 4), np.int64)
-    overlap = np.empty(depth)
-    centre = (d * (d + 1) / 2) ** 2 / p
-    spread = np.full(len(weights), np.nan)
-    for row in range(len(weights)):
-        if tops.tie_stop[row, 0] < p:
-            spread[row] = overlap_curve(tops, weights, row, row, entries, overlap) - centre
-
+) -> np.ndarray:
+    """A row for each of the four indices, then for the overlap at each of `sizes`."""
+    d, p, depth = tops.d, tops.scores.shape[1], weights.shape[1]
+    entries, overlap = np.empty((depth + 1, 4), np.int64), np.empty(depth)
+    values = np.empty((4 + len(sizes), len(left)))
     for pair in range(len(left)):
         a, b = left[pair], right[pair]
-        covariance = overlap_curve(tops, weights, a, b, entries, overlap) - centre
+        covariance = _covariance(tops, weights, a, b, entries, overlap)
         correlation = covariance / np.sqrt(spread[a] * spread[b])
         values[0, pair] = np.sign(correlation) if abs(correlation) > 1 else correlation
         if tops.tie_stop[a, 0] == p or tops.tie_stop[b, 0] == p:
@@ -139,3 +159,4 @@ def _compare(
         values[3, pair] = relative_difference(tops, a, b)
         for size in range(len(sizes)):
             values[4 + size, pair] = overlap[sizes[size] - 1]
+    return values

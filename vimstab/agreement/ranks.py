@@ -1,26 +1,31 @@
 """Each feature's rank, and how it varies between rankings."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from vimstab.datasets.encoding import block_slices
 from vimstab.jit import kernel
+from vimstab.pauses import with_pauses
 
 
-def mid_ranks(matrix: np.ndarray) -> np.ndarray:
-    """Ranks within each row, 1 for the highest score. Ties share their mean rank."""
+def mid_ranks(matrix: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+    """Ranks within each row, 1 for the highest score. Ties share their mean rank.
+
+    If only some `columns` are wanted, all others must score 0.
+    """
+    count = matrix.shape[1]
     # Halves are exact in float32 up to 8 million, and it sorts twice as fast.
-    ranks = np.empty(matrix.shape, np.float32 if matrix.shape[1] < 2**23 else np.float64)
-    for vector, row in zip(np.ascontiguousarray(matrix, np.float64), ranks, strict=True):
+    dtype = np.float32 if count < 2**23 else np.float64
+    ranks = np.empty((len(matrix), count if columns is None else len(columns)), dtype)
+    for scores, row in with_pauses(zip(matrix, ranks, strict=True)):
+        vector = np.ascontiguousarray(scores if columns is None else scores[columns], np.float64)
         scored = np.flatnonzero(vector != 0)
-        _fill_ranks(vector, scored[np.argsort(-vector[scored])], row)
+        _fill_ranks(vector, scored[np.argsort(-vector[scored])], count - len(scored), row)
     return ranks
 
 
 @kernel
-def _fill_ranks(scores: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> None:
+def _fill_ranks(scores: np.ndarray, order: np.ndarray, zeros: int, ranks: np.ndarray) -> None:
     """`order` lists the features that do not score 0, the best first."""
-    zeros = len(scores) - len(order)
     positive = 0
     while positive < len(order) and scores[order[positive]] > 0:
         positive += 1
@@ -35,46 +40,26 @@ def _fill_ranks(scores: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> Non
         start = stop
 
 
-def top_membership(matrix: np.ndarray, k: int) -> np.ndarray:
-    """Each feature's chance of being in its row's top k, were ties broken at random."""
-    k = min(k, matrix.shape[1])
-    cut = np.sort(matrix, axis=1)[:, -k, None]
-    above, tied = matrix > cut, matrix == cut
-    return above + tied * ((k - above.sum(axis=1)) / tied.sum(axis=1))[:, None]
+def order_statistics(matrix: np.ndarray, places: list[int]) -> np.ndarray:
+    """Places × columns: what each column has at those places, once it is sorted."""
+    found = np.empty((len(places), matrix.shape[1]))
+    for block in block_slices(matrix.shape[1], len(matrix)):
+        rising = np.array(matrix[:, block].T, order="C")
+        rising.sort(axis=1)
+        found[:, block] = rising[:, places].T
+    return found
 
 
-def top_frequencies(ranks: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
-    """Sizes × features: the mean of `top_membership` over the rows, from their `mid_ranks`."""
-    totals = np.zeros((len(sizes), ranks.shape[1]))
-    _add_memberships(ranks, np.array(sizes, np.int64), totals)
-    return totals / len(ranks)
-
-
-@kernel
-def _add_memberships(ranks: np.ndarray, sizes: np.ndarray, totals: np.ndarray) -> None:
-    # A tie's mean rank, doubled, is a whole number that no other tie has.
-    tie_size = np.empty(2 * ranks.shape[1] + 1, np.int32)
-    deepest = sizes.max() if len(sizes) else 0
-    for row in ranks:
-        tie_size[:] = 0
-        for rank in row:
-            tie_size[int(2 * rank)] += 1
-        for feature in range(len(row)):
-            tied = tie_size[int(2 * row[feature])]
-            higher = (int(2 * row[feature]) - tied - 1) // 2
-            if higher < deepest:
-                for size in range(len(sizes)):
-                    totals[size, feature] += min(max(sizes[size] - higher, 0) / tied, 1.0)
+def central_places(count: int) -> list[int]:
+    """The first and last of the sorted values that hold 95% of them."""
+    tail = int(0.025 * count)
+    return [tail, count - 1 - tail]
 
 
 def rank_spread(ranks: np.ndarray) -> dict[str, np.ndarray]:
     """Each column's median, its range, and the range that holds 95% of it."""
-    rising = np.array(ranks.T, order="C")
-    rising.sort(axis=1)
-    last = len(ranks) - 1
-    tail = int(0.025 * len(ranks))
-    places = {"min": 0, "max": last, "low": tail, "high": last - tail}
-    median = (rising[:, last // 2].astype(np.float64) + rising[:, (last + 1) // 2]) / 2
-    return {"rank_median": median} | {
-        f"rank_{name}": rising[:, place].astype(np.float64) for name, place in places.items()
-    }
+    count = len(ranks)
+    places = [(count - 1) // 2, count // 2, 0, count - 1, *central_places(count)]
+    below, above, *ends = order_statistics(ranks, places)
+    names = "rank_min", "rank_max", "rank_low", "rank_high"
+    return {"rank_median": (below + above) / 2, **dict(zip(names, ends, strict=True))}

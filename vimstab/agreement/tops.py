@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vimstab.agreement.shortlists import sorted_top
+from vimstab.datasets.encoding import block_slices
 from vimstab.jit import kernel
 
 _ONE = np.uint64(1)
@@ -36,22 +38,23 @@ def find_tops(scores: np.ndarray, d: int, depth: int) -> Tops:
     scores = np.ascontiguousarray(scores, np.float64)
     leading = np.empty((len(scores), depth))
     tie_start, tie_stop = np.empty((2, len(scores), depth), np.int64)
-    for row, vector in enumerate(scores):
-        # A sort of the positive scores alone is several times quicker when most are 0.
-        positive = vector[np.flatnonzero(vector > 0)]
-        rising = np.sort(positive if len(positive) >= depth else vector)
-        leading[row] = rising[::-1][:depth]
-        tie_start[row] = len(rising) - np.searchsorted(rising, leading[row], "right")
-        tie_stop[row] = len(rising) - np.searchsorted(rising, leading[row], "left")
-    cut = leading[:, -1:]
-    masks = scores >= cut, scores == cut, scores >= leading[:, d - 1, None], scores == 0
-    reached, at_cut, listed, zero = (_bitsets(mask) for mask in masks)
+    bitsets = np.empty((4, len(scores), -(-scores.shape[1] // 64)), np.uint64)
+    for rows in block_slices(*scores.shape):
+        for row in range(rows.start, rows.stop):
+            rising = sorted_top(scores[row], depth)
+            leading[row] = rising[::-1][:depth]
+            tie_start[row] = len(rising) - np.searchsorted(rising, leading[row], "right")
+            tie_stop[row] = len(rising) - np.searchsorted(rising, leading[row], "left")
+        own, cut = scores[rows], leading[rows, -1:]
+        masks = own >= cut, own == cut, own >= leading[rows, d - 1, None], own == 0
+        bitsets[:, rows] = _bitsets(np.array(masks))
+    reached, at_cut, listed, zero = bitsets
     return Tops(scores, leading, tie_start, tie_stop, reached, at_cut, listed, zero, d)
 
 
-def _bitsets(mask: np.ndarray) -> np.ndarray:
-    packed = np.packbits(mask, axis=1, bitorder="little")
-    return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view("<u8")
+def _bitsets(masks: np.ndarray) -> np.ndarray:
+    packed = np.packbits(masks, axis=2, bitorder="little")
+    return np.pad(packed, ((0, 0), (0, 0), (0, -packed.shape[2] % 8))).view("<u8")
 
 
 def place_weights(tops: Tops) -> np.ndarray:

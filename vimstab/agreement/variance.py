@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from vimstab.pauses import with_pauses
+
 SOURCES = ("bagging", "candidates", "permutation")
 
 
@@ -10,11 +12,14 @@ class NestedVariance:
 
     def __init__(self, design: np.ndarray) -> None:
         self._runs, self._draws, self._permutations, _ = design.shape
-        by_draw = design.mean(axis=2)
-        by_run = by_draw.mean(axis=1)
         # Each is runs × features.
-        self._between_permutations = np.array([_variance(run, 1).mean(axis=0) for run in design])
-        self._between_draws = _variance(by_draw, 1)
+        by_run, self._between_permutations, self._between_draws = np.empty(
+            (3, *design[:, 0, 0].shape)
+        )
+        for at, run in with_pauses(enumerate(design)):
+            by_draw = run.mean(axis=1)
+            by_run[at], self._between_draws[at] = by_draw.mean(axis=0), _variance(by_draw, 0)
+            self._between_permutations[at] = _variance(run, 1).mean(axis=0)
         offsets = by_run - by_run[0]
         self._squares = (offsets - offsets.mean(axis=0)) ** 2
 

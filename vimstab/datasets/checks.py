@@ -7,6 +7,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.outcome import Numbers
 from vimstab.errors import Notice
+from vimstab.false_discoveries import benjamini_hochberg
 from vimstab.wording import counted, listed, quoted
 
 _RARE_SIZE = 5
@@ -50,11 +51,9 @@ def missingness_notices(dataset: Dataset) -> list[Notice]:
     features = np.flatnonzero((missing > 0) & (missing < dataset.n_samples))
     if not dataset.classes or not len(features):
         return []
-    from scipy.stats import false_discovery_control  # slow to import, and seldom needed
-
     p_values = _missingness_p_values(dataset, features)
     order = np.argsort(p_values, kind="stable")
-    flagged = features[order[false_discovery_control(p_values[order]) <= _FALSE_DISCOVERY_RATE]]
+    flagged = features[order[benjamini_hochberg(p_values[order]) <= _FALSE_DISCOVERY_RATE]]
     if not len(flagged):
         return []
     message = (

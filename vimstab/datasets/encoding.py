@@ -7,6 +7,7 @@ import numpy as np
 
 from vimstab.datasets.packing import PackedCodes, as_stored, new_words, pack
 from vimstab.jit import kernel
+from vimstab.pauses import with_pauses
 
 BLOCK_CELLS = 1 << 18
 # Whole numbers that span no more than this are ranked through a table, with no sort.
@@ -63,7 +64,8 @@ class Genotypes(NamedTuple):
 def block_slices(n_features: int, n_samples: int) -> Iterator[slice]:
     """Runs of features whose cells fit the processor's cache as float64."""
     step = max(BLOCK_CELLS // max(n_samples, 1), 1)
-    return (slice(start, min(start + step, n_features)) for start in range(0, n_features, step))
+    for start in with_pauses(range(0, n_features, step)):
+        yield slice(start, min(start + step, n_features))
 
 
 def encode(blocks: Iterable[np.ndarray | Genotypes], n_features: int, n_samples: int) -> Columns:
@@ -85,7 +87,7 @@ def encode(blocks: Iterable[np.ndarray | Genotypes], n_features: int, n_samples:
             ranks, distinct = _encode_genotypes(block.calls, sizes[own], missing[own])
         else:
             ranks, distinct = _encode_block(
-                np.array(block, float, order="C"), sizes[own], missing[own]
+                np.require(block, float, ["C", "W", "E"]), sizes[own], missing[own]
             )
         codes = _with_room(codes, start, int((sizes[own] + (missing[own] > 0)).max()) - 1)
         if not isinstance(codes, PackedCodes):

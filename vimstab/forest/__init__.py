@@ -19,7 +19,7 @@ from vimstab.forest.training import Training, prepare
 from vimstab.forest.warming import warm
 
 #: Raise this with any change that alters the numbers that a seed gives.
-ENGINE_VERSION = "2"
+ENGINE_VERSION = "3"
 
 __all__ = [
     "ENGINE_VERSION",

@@ -1,6 +1,7 @@
 """Importance scores, predictions and out-of-bag error from a forest's sums."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,15 @@ def _real(columns: np.ndarray, first: int, limbs: int) -> np.ndarray:
     return total / COARSE
 
 
+class Moments(NamedTuple):
+    """Over a forest's trees, for each of the features that any of them used."""
+
+    features: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray
+    uses: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Arrays follow the dataset's order of features, and are computed at each call."""
@@ -35,11 +45,6 @@ class Scores:
     def outputs(self) -> frozenset[str]:
         return frozenset(self.sums.layout.outputs)
 
-    @property
-    def uses(self) -> np.ndarray:
-        """How many trees use each feature."""
-        return self._dense(self._uses)
-
     def measure(self, name: Measure) -> np.ndarray:
         tally, average = MEASURES[name].tally, MEASURES[name].average
         total, unit = self._total(tally), self._unit(tally)
@@ -50,9 +55,11 @@ class Scores:
         error = np.sqrt(self._variance(tally) / self.n_trees)
         return self._dense(total / self.n_trees / np.where(error > 0, error, 1 / unit))
 
-    def tree_variance(self, name: Measure) -> np.ndarray:
-        """The variance between trees of a measure that is its own tally."""
-        return self._dense(self._variance(name) * self._unit(name) * self._unit(name))
+    def moments(self, name: Measure) -> Moments:
+        """Of a measure that is its own tally."""
+        unit = self._unit(name)
+        mean, variance = self._total(name) * unit / self.n_trees, self._variance(name) * unit * unit
+        return Moments(self.sums.features, mean, variance, self._uses)
 
     @property
     def mda_by_class(self) -> np.ndarray:

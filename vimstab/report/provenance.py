@@ -43,7 +43,7 @@ class UnitRun(BaseModel):
     number: int
     worker: str
     attempt: int = Field(description="Above 1 if an earlier attempt was cut short.")
-    trees: int = Field(description="0 for the unit that ends a round.")
+    trees: int = Field(description="0 for one that prepares the data or sums up a round.")
     seconds: float
     cpu_seconds: float
 

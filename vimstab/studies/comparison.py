@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import Annotated, Any
 
+import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
 from vimstab.agreement.indices import checked_scores
 from vimstab.agreement.pairing import all_pairs
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.errors import InputError, Notice, TooLargeError
 from vimstab.studies.result import Result
 from vimstab.studies.spec import MAX_REPEATS, SelectK, TopK, pair_count
@@ -79,7 +81,9 @@ def compare(spec: ComparisonSpec) -> Comparison:
         )
     table = StabilityTable(spec.top_k, sizes)
     table.add("supplied", {}, table.rank(spec.measure, matrix), all_pairs(runs))
-    features = best_first(names, spec.measure, rank_columns(matrix, sizes))
+    features = best_first(
+        pl.Series(names, dtype=pl.String), spec.measure, rank_columns(Shortlists(matrix, sizes))
+    )
     stop = spec.offset + MAX_CELLS // features.width
     if stop < n_features:
         message = (

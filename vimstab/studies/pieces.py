@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vimstab.forest import Scores, Sums, Training, grow
+from vimstab.pauses import with_pauses
 from vimstab.studies.plan import Grown, Piece, Plan, Readoff, Round
 
 #: The sums of a forest's first trees, by the forest's position in the plan and their number.
@@ -110,11 +111,11 @@ def total_up(
     Pieces are merged as they come, so memory does not grow with their number.
     """
     stretches: Totals = {}
-    for piece, sums in grown:
+    for piece, sums in with_pauses(grown):
         key = piece.forest, next_read_off(plan, piece)
         stretches[key] = stretches[key] + sums if key in stretches else sums
     totals = dict(earlier or {})
-    for position, stop in sorted(stretches):
+    for position, stop in with_pauses(sorted(stretches)):
         stretch = stretches.pop((position, stop))
         start = stop - stretch.n_trees
         if start and (position, start) not in totals:
@@ -129,7 +130,7 @@ def read_off(plan: Plan, this_round: Round, totals: Mapping[tuple[int, int], Sum
         {
             name: [
                 Readoff(position, plan.forest(position), Scores(totals[position, size]))
-                for position in positions
+                for position in with_pauses(positions)
                 for size in plan.groups[name].read_at
             ]
             for name, positions in plan.positions().items()

@@ -1,9 +1,9 @@
 import numpy as np
 
 from tests.studies.cohorts import cohort
-from vimstab.agreement.significance.combining import benjamini_hochberg
 from vimstab.agreement.significance.hidden import with_hidden_shifts
 from vimstab.agreement.significance.rank_tests import rank_tests
+from vimstab.false_discoveries import benjamini_hochberg
 
 
 def found_before_and_after(cells, y):

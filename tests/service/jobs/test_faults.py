@@ -22,6 +22,7 @@ SETTINGS = {
     "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent / "sabotage"), *sys.path]),
 }
 SPEC = {"runs": 3, "seed": 5, "forest": {"ntree": 12_000}}
+LAPSED = "SELECT 1 FROM units WHERE study_id = :id AND lapses > 0"
 
 
 class Subject:
@@ -183,14 +184,26 @@ def test_a_stalled_worker_that_wakes_after_its_lease_changes_nothing(shared_stac
     study, stack = shared_stack.under_way(), shared_stack.stack
     stack.worker.signal_group(signal.SIGSTOP)
     try:
-        until(
-            lambda: stack.sql(
-                "SELECT 1 FROM units WHERE study_id = :id AND lapses > 0", id=study["id"]
-            )
-        )
+        until(lambda: stack.sql(LAPSED, id=study["id"]))
     finally:
         stack.worker.signal_group(signal.SIGCONT)
     assert shared_stack.assert_unharmed(study) > 1
+
+
+def test_so_does_one_on_sqlite(tmp_path):
+    with serve(tmp_path, 2, **SETTINGS) as stack:
+        subject = Subject(stack)
+        study, stalled = subject.under_way(), stack.worker.workers()
+        # SQLite has one lock for all writers, so the workers are stopped while neither holds it.
+        with stack.database.write():
+            for worker in stalled:
+                worker.suspend()
+        try:
+            until(lambda: stack.sql(LAPSED, id=study["id"]))
+        finally:
+            for worker in stalled:
+                worker.resume()
+        assert subject.assert_unharmed(study) > 1
 
 
 @pytest.mark.parametrize(("nodesize", "reason"), [(11, "signal 9"), (12, "MemoryError")])

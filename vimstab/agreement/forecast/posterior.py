@@ -31,8 +31,8 @@ class Posterior(NamedTuple):
         return (self.weights * values[points]).sum(axis=1)[self.cell]
 
     def draw(self, which: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        places = _places(self.first, self.weights, self.cell[which], rng.random(len(which)))
-        return np.interp(places, np.arange(len(self.grid)), self.grid)
+        cumulative = self.weights.cumsum(axis=1)
+        return _draw(self.grid, self.first, cumulative, self.cell[which], rng.random(len(which)))
 
 
 def posterior(
@@ -62,18 +62,25 @@ def posterior(
 
 
 @kernel
-def _places(
-    first: np.ndarray, weights: np.ndarray, cells: np.ndarray, uniforms: np.ndarray
+def _draw(
+    grid: np.ndarray,
+    first: np.ndarray,
+    cumulative: np.ndarray,
+    cells: np.ndarray,
+    uniforms: np.ndarray,
 ) -> np.ndarray:
-    """Positions on the grid, spread over each point's width so that no two tie."""
-    places = np.empty(len(cells))
+    """Spread over each point's width, so that no two tie."""
+    values = np.empty(len(cells))
     for at, cell in enumerate(cells):
-        step, left = 0, uniforms[at]
-        while step < weights.shape[1] - 1 and left >= weights[cell, step]:
-            left -= weights[cell, step]
-            step += 1
-        places[at] = abs(first[cell] + step + min(left / weights[cell, step], 1.0) - 0.5)
-    return places
+        row, step = cumulative[cell], 0
+        for point in range(len(row) - 1):
+            step += row[point] <= uniforms[at]
+        before = row[step - 1] if step else 0.0
+        share = min((uniforms[at] - before) / max(row[step] - before, 1e-300), 1.0)
+        place = min(abs(first[cell] + step + share - 0.5), len(grid) - 1.0)
+        below = min(int(place), len(grid) - 2)
+        values[at] = grid[below] + (place - below) * (grid[below + 1] - grid[below])
+    return values
 
 
 @kernel

@@ -5,13 +5,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from vimstab.agreement.forecast.posterior import posterior
+from vimstab.jit import kernel
 
 #: A feature's own variance counts as much as the trend's once this many trees have used it.
 _USES_FOR_HALF_WEIGHT = 10
 #: With so many uses a score is near normal, and its uses say little more.
 _MANY_USES = 50
+#: Even noise is used at about this share of the median rate, which a small pilot cannot see.
+_LEAST_RATE = 0.5
 #: Rates thin out steadily toward the top, while well-measured scores come in clusters.
 _RATE_SMOOTHNESS, _SCORE_SMOOTHNESS = 5_000, 30
+_TINY = float(np.finfo(float).tiny)
 
 
 class Pilot(NamedTuple):
@@ -25,6 +29,8 @@ class Pilot(NamedTuple):
     #: Variance between forests that more trees would not lower, and its standard error.
     lasting_variance: float = 0.0
     lasting_error: float = 0.0
+    #: Of what one use adds, among the features that are seldom used.
+    use_skewness: float = 0.0
     #: What a feature's total over the trees is divided by to give its score.
     average: Literal["per_tree", "per_use", "standard_errors"] = "per_tree"
 
@@ -65,44 +71,66 @@ class RateAndGainPosterior:
 
         used = np.flatnonzero(uses)
         bins = _Bins(used[np.argsort(-uses[used], kind="stable")], 16, 4)
-        self._knots = bins.ratio(uses * log_rate, uses)
-        self._gain = bins.ratio(total, uses)
+        knots, gains = bins.ratio(uses * log_rate, uses), bins.ratio(total, uses)
         # Each bin borrows a little, for one whose features were all used once.
         pooled = scatter.sum() / max(repeats.sum(), 1)
-        self._scatter = (bins.sum(scatter) + pooled) / (bins.sum(repeats) + 1)
-        self._own_scatter, self._repeats = scatter, repeats
+        scatters = (bins.sum(scatter) + pooled) / (bins.sum(repeats) + 1)
 
-        trend = np.interp(log_grid, self._knots, self._gain)
+        trend = np.interp(log_grid, knots, gains)
         expected = rates.expect(trend)
         explained = rates.expect(trend**2) - expected**2
-        chance = np.interp(log_rate, self._knots, self._scatter)
+        chance = np.interp(log_rate, knots, scatters)
         excess = bins.ratio(uses * ((gain - expected) ** 2 - explained) - chance, uses)
         # An estimate of a variance that is under its own standard error says only that it is small.
         error = np.sqrt(2 * bins.sum(chance**2)) / bins.sum(uses)
-        self._between = np.maximum(excess, error)
-        self._rates, self._uses, self._total = rates, uses, total
-        self.expected_score = np.exp(log_rate) * self._gains(slice(None), log_rate)[0]
-
-    def _gains(
-        self, features: np.ndarray | slice, log_rate: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The posterior mean and variance of the gain per use, and the scatter between uses."""
-        prior, between, trend = (
-            np.interp(log_rate, self._knots, heights)
-            for heights in (self._gain, self._between, self._scatter)
+        self._trends = np.array([knots, gains, np.maximum(excess, error), scatters])
+        self._own, self._rates = np.array([uses, total, scatter]), rates
+        typical = np.median(rates.expect(rates.grid))
+        most = (uses + 1 + 2 * np.sqrt(uses + 1)) / n_trees
+        self._least_rates = np.minimum(_LEAST_RATE * typical, most)
+        #: Unused where others were used often, as a constant is: it scores 0 in every forest.
+        self._is_idle = (uses == 0) & (typical * n_trees > _MANY_USES)
+        everyone = np.arange(len(uses))
+        self.expected_score = (
+            np.exp(log_rate) * _gains(self._trends, self._own, everyone, log_rate)[0]
         )
-        scatter = self._own_scatter[features] + _USES_FOR_HALF_WEIGHT * trend
-        scatter /= self._repeats[features] + _USES_FOR_HALF_WEIGHT
-        uses = self._uses[features]
-        weight = between / np.maximum(scatter + uses * between, np.finfo(float).tiny)
-        mean = prior + np.where(uses > 0, weight, 0) * (self._total[features] - uses * prior)
-        return mean, between * np.maximum(1 - weight * uses, 0), scatter
 
     def draw(self, features: np.ndarray, rng: np.random.Generator) -> TrueScores:
-        rate = np.clip(self._rates.draw(features, rng), 1e-12, 1)
-        expected, gain_variance, scatter = self._gains(features, np.log(rate))
-        gain = expected + np.sqrt(gain_variance) * rng.standard_normal(len(features))
-        return TrueScores(rate, gain, scatter)
+        rate = np.maximum(self._rates.draw(features, rng), self._least_rates[features])
+        rate = np.clip(rate, 1e-12, 1)
+        expected, deviation, scatter = _gains(self._trends, self._own, features, np.log(rate))
+        gain = expected + deviation * rng.standard_normal(len(features))
+        # Not quite 0, so that no scores tie.
+        scale = np.where(self._is_idle[features], 1e-9, 1)
+        return TrueScores(rate, gain * scale, scatter * scale * scale)
+
+
+@kernel
+def _gains(
+    trends: np.ndarray, own: np.ndarray, features: np.ndarray, log_rates: np.ndarray
+) -> np.ndarray:
+    """Rows of the posterior mean and deviation of the gain per use, and the scatter between uses.
+
+    `trends` has rows of log rates, and at those the mean gain, its variance between features, and
+    the scatter. `own` has rows of each feature's uses, total gain and summed scatter.
+    """
+    found, knots = np.empty((3, len(features))), trends[0]
+    for at, feature in enumerate(features):
+        above = 0
+        for knot in knots:
+            above += knot <= log_rates[at]
+        low, high = max(above - 1, 0), min(above, len(knots) - 1)
+        share = (log_rates[at] - knots[low]) / (knots[high] - knots[low]) if high > low else 0.0
+        prior = trends[1, low] + share * (trends[1, high] - trends[1, low])
+        between = trends[2, low] + share * (trends[2, high] - trends[2, low])
+        trend = trends[3, low] + share * (trends[3, high] - trends[3, low])
+        uses, total = own[0, feature], own[1, feature]
+        scatter = own[2, feature] + _USES_FOR_HALF_WEIGHT * trend
+        scatter /= max(uses - 1, 0.0) + _USES_FOR_HALF_WEIGHT
+        weight = between / max(scatter + uses * between, _TINY) if uses else 0.0
+        found[0, at] = prior + weight * (total - uses * prior)
+        found[1, at], found[2, at] = np.sqrt(between * max(1 - weight * uses, 0.0)), scatter
+    return found
 
 
 class NormalPosterior:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.agreement.significance.rank_tests import RankTests
+from vimstab.false_discoveries import benjamini_hochberg
 
 #: The level of every test, and the false discovery rate.
 LEVEL = 0.05
@@ -24,12 +25,6 @@ class QValues(NamedTuple):
     n_open: int
     #: The best evidence for anything but a shift, as a p-value.
     p_other: np.ndarray
-
-
-def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
-    from scipy.stats import false_discovery_control  # slow to import, and most kinds never ask
-
-    return np.asarray(false_discovery_control(np.minimum(p, 1)))
 
 
 def by_ranks(tests: RankTests, gapped: np.ndarray) -> np.ndarray:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.agreement.significance.combining import LEVEL, benjamini_hochberg, by_ranks
+from vimstab.agreement.significance.combining import LEVEL, by_ranks
 from vimstab.agreement.significance.rank_tests import RankTests, rank_tests
 from vimstab.agreement.significance.sample_scores import sample_scores
 from vimstab.agreement.significance.shuffling import Shuffler
 from vimstab.datasets.adjustment.covariates import centred_basis
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
+from vimstab.false_discoveries import benjamini_hochberg
 
 NO_COVARIATE = -1
 #: A feature that keeps this share of its evidence, as a log p-value, has only crossed the line.

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from vimstab.agreement.shortlists import sorted_top
 from vimstab.agreement.significance.tails import significant_digits
+from vimstab.datasets.encoding import block_slices
 
 #: So many of the highest shuffled scores are kept, however many shuffles there are.
 _KEPT = 4_000
@@ -13,7 +15,8 @@ _FITTED_PER_SHUFFLE, _FITTED_SHARE = 2, 0.2
 def highest(scores: np.ndarray) -> np.ndarray:
     """Those worth keeping, rising."""
     scores = scores.ravel()
-    return np.sort(np.partition(scores, max(len(scores) - _KEPT, 0))[-_KEPT:])
+    tops = [sorted_top(scores[block], _KEPT)[-_KEPT:] for block in block_slices(len(scores), 1)]
+    return np.sort(np.concatenate(tops))[-_KEPT:]
 
 
 def forest_p_values(

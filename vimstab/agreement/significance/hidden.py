@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vimstab.agreement.significance.combining import LEVEL, benjamini_hochberg
+from vimstab.agreement.significance.combining import LEVEL
 from vimstab.agreement.significance.rank_tests import RankTests, rank_tests
 from vimstab.datasets.adjustment.centring import covariate_basis
 from vimstab.datasets.adjustment.covariates import centred_basis, model_columns, residuals
@@ -12,6 +12,7 @@ from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.design import Covariate
 from vimstab.datasets.outcome import Numbers
 from vimstab.datasets.ranks import centred_ranks
+from vimstab.false_discoveries import benjamini_hochberg
 
 #: Of the shifts' share of the level, this much goes to the second look.
 _SHARE = 0.12

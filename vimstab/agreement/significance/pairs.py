@@ -7,6 +7,7 @@ from vimstab.datasets.adjustment.centring import covariate_basis
 from vimstab.datasets.adjustment.covariates import residuals
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.ranks import centred_ranks
+from vimstab.pauses import with_pauses
 
 ALONE = -1
 
@@ -42,7 +43,7 @@ def best_partners(
     ranks = np.rint(pair_ranks(dataset, features) * _RANK_SIZE).astype(dtype)
     labels = np.rint(labels * _LARGEST_LABEL / np.abs(labels).max()).astype(dtype)
     best = np.empty(len(features), np.int64)
-    for start in range(0, len(features), 128):
+    for start in with_pauses(range(0, len(features), 128)):
         own = np.arange(start, min(start + 128, len(features)))
         squares = np.zeros((len(own), len(features)), dtype)
         for label in labels:

@@ -18,6 +18,7 @@ from vimstab.agreement.significance.tails import histogram, pooled_p_values
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.encoding import block_slices
 from vimstab.datasets.ranks import n_values
+from vimstab.pauses import with_pauses
 
 #: With no more cases than this, even a perfect split of ranks is weak evidence among many features.
 _MOST_CASES_FOR_VALUES = 20
@@ -53,6 +54,18 @@ class _Observed(NamedTuple):
     features: np.ndarray
     statistics: np.ndarray
     kurtosis: np.ndarray
+
+
+class _Pool(NamedTuple):
+    """Rows that share a null."""
+
+    form: Form
+    #: Positions among the form's rows.
+    members: np.ndarray
+    #: An even sample of them, from which the null is drawn.
+    rows: list[Rows]
+    #: Its histogram.
+    counts: np.ndarray
 
 
 class _Source(NamedTuple):
@@ -110,15 +123,14 @@ def rank_tests(
     if by_value:
         parts.pop(Form.SHIFT, None)
     if not correlation.inseparable:
-        cells = correlation.observed.size
-        shuffles = int(np.clip(_SHUFFLED_CELLS // cells, _FEWEST_SHUFFLES, _MOST_SHUFFLES))
-        shuffled = correlation.shuffled(np.random.default_rng(key), shuffles)
-        for form, own_parts in parts.items():
-            observed = _Observed(*map(np.concatenate, zip(*own_parts, strict=True)))
-            each = _p_values(source, form, observed, shuffled)
+        observed = {
+            form: _Observed(*map(np.concatenate, zip(*own, strict=True)))
+            for form, own in parts.items()
+        }
+        for form, each in _p_values(source, observed, key).items():
+            own = observed[form].features
             # Bonferroni's correction for a feature with several rows.
-            each *= np.bincount(observed.features)[observed.features]
-            np.minimum.at(p[form], observed.features, each)
+            np.minimum.at(p[form], own, each * np.bincount(own)[own])
     observed_share = 1 - dataset.columns.missing / dataset.n_samples
     effect = np.clip(effects[Form.SHIFT] / np.maximum(observed_share, 1e-9), -1, 1)
     effect[[at for at, levels in dataset.levels.items() if len(levels) > 2]] = np.nan
@@ -158,22 +170,35 @@ def _effects(
     return dataset.outcome.effect(product, np.maximum(rows.length, 1e-9), lengths[higher]), higher
 
 
-def _p_values(source: _Source, form: Form, observed: _Observed, shuffled: np.ndarray) -> np.ndarray:
-    """A null is drawn from an even sample of the rows that share it."""
-    correlation, p = source.correlation, np.ones(len(observed.features))
+def _p_values(source: _Source, observed: dict[Form, _Observed], key: int) -> dict[Form, np.ndarray]:
+    correlation, rng = source.correlation, np.random.default_rng(key)
+    cells = correlation.observed.size
+    count = int(np.clip(_SHUFFLED_CELLS // cells, _FEWEST_SHUFFLES, _MOST_SHUFFLES))
+    pools = [pool for form, own in observed.items() for pool in _pools(source, form, own, count)]
+    step = int(np.clip(_SHUFFLED_CELLS // cells, 1, _FEWEST_SHUFFLES))
+    for start in with_pauses(range(0, count, step)):
+        shuffled = correlation.shuffled(rng, min(step, count - start))
+        for pool in with_pauses(pools):
+            for rows in pool.rows:
+                pool.counts[:] += histogram(correlation.statistics(rows, shuffled))
+    p = {form: np.ones(len(own.features)) for form, own in observed.items()}
+    for form, members, _, counts in pools:
+        statistics = observed[form].statistics[members]
+        p[form][members] = pooled_p_values(statistics, counts, correlation.degrees)
+    return p
+
+
+def _pools(source: _Source, form: Form, observed: _Observed, shuffles: int) -> Iterator[_Pool]:
     pools = np.searchsorted(_KURTOSIS_BOUNDS, observed.kurtosis)
     pools[observed.statistics == 0] = -1
-    most = max(min(_NULL_DRAWS // shuffled.shape[1], _NULL_CELLS // shuffled.shape[2]), 1)
+    cases = source.correlation.shuffler.cases.count
+    most = max(min(_NULL_DRAWS // shuffles, _NULL_CELLS // cases), 1)
     for pool in np.unique(pools[pools >= 0]):
         members = np.flatnonzero(pools == pool)
         rising = members[np.argsort(observed.kurtosis[members], kind="stable")]
         sampled = np.unique(observed.features[rising[:: -(-len(rising) // most)]])
-        counts = histogram(np.zeros(0, np.float32))
+        drawn_from = []
         for _, _, rows in source.rows(sampled, form):
             alike = np.searchsorted(_KURTOSIS_BOUNDS, rows.kurtosis) == pool
-            rows = Rows(*(field[alike & (rows.weight > 0)] for field in rows))
-            for start in range(0, shuffled.shape[1], 1_000):
-                some = shuffled[:, start : start + 1_000]
-                counts += histogram(correlation.statistics(rows, some))
-        p[members] = pooled_p_values(observed.statistics[members], counts, correlation.degrees)
-    return p
+            drawn_from.append(Rows(*(field[alike & (rows.weight > 0)] for field in rows)))
+        yield _Pool(form, members, drawn_from, histogram(np.zeros(0, np.float32)))

@@ -3,19 +3,34 @@
 import numpy as np
 from scipy.special import chdtrc
 
+from vimstab.jit import kernel
+
 #: Bins to a unit of a statistic's square root.
 BINS_PER_UNIT = 200
 _LAST_BIN = 37 * BINS_PER_UNIT
 
 
-def binned(statistics: np.ndarray) -> np.ndarray:
-    roots = np.sqrt(statistics)
-    roots *= BINS_PER_UNIT
-    return np.minimum(roots, _LAST_BIN, out=roots).astype(np.int64)
-
-
 def histogram(statistics: np.ndarray) -> np.ndarray:
-    return np.bincount(binned(statistics).ravel(), minlength=_LAST_BIN + 1)
+    return _histogram(statistics.astype(np.float32, copy=False).ravel())
+
+
+@kernel
+def _histogram(statistics: np.ndarray) -> np.ndarray:
+    counts = np.zeros(_LAST_BIN + 1, np.int64)
+    # In runs, so that the roots are taken a vector at a time and stay in the cache.
+    for start in range(0, len(statistics), 2048):
+        for at in _binned(statistics[start : start + 2048]):
+            counts[at] += 1
+    return counts
+
+
+@kernel
+def _binned(statistics: np.ndarray) -> np.ndarray:
+    bins = np.empty(len(statistics), np.uint32)
+    for at in range(len(bins)):
+        root = np.sqrt(statistics[at]) * np.float32(BINS_PER_UNIT)
+        bins[at] = np.int32(min(root, np.float32(_LAST_BIN)))
+    return bins
 
 
 def pooled_p_values(statistics: np.ndarray, counts: np.ndarray, degrees: int) -> np.ndarray:
@@ -23,7 +38,7 @@ def pooled_p_values(statistics: np.ndarray, counts: np.ndarray, degrees: int) ->
     total = counts.sum()
     at_least = np.cumsum(counts[::-1])[::-1]
     # One bin lower, since rounding can part two statistics that are equal.
-    bins = np.maximum(binned(statistics) - 1, 0)
+    bins = np.maximum(_binned(statistics.astype(np.float32)), 1) - 1
     start = int((at_least >= min(np.sqrt(total) / 2, total)).sum()) - 1
     surprise = -np.log(chdtrc(degrees, (np.arange(len(counts)) / BINS_PER_UNIT) ** 2) + 1e-305)
     excess = surprise - surprise[start]

@@ -3,7 +3,9 @@
 import json
 import threading
 import time
-from functools import lru_cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import structlog
@@ -11,6 +13,7 @@ from sqlalchemy import update
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import InputError, Notice
+from vimstab.pauses import pausing
 from vimstab.service import studies
 from vimstab.service.context import Service
 from vimstab.service.jobs import completion, rounds, units
@@ -28,6 +31,8 @@ from vimstab.studies.spec import StudySpec
 
 # A unit that has run for this many times UNIT_SECONDS hands back the trees that it has left.
 _OVERRUN = 1.5
+# Beside paused work, a round's end gets this many, and then waits for a worker that has none.
+_BESIDE_PAUSED = 3
 # Longer than another worker takes to end a round, after which this one needs the data again.
 _IDLE_SECONDS_KEPT = 10
 
@@ -40,6 +45,10 @@ class _Round(NamedTuple):
     plan: Plan
     grower: Grower
     cutter: Cutter
+
+
+class _PutBackError(Exception):
+    pass
 
 
 class Executor:
@@ -58,12 +67,7 @@ class Executor:
         with self._one_at_a_time:
             try:
                 while claim := self._claim():
-                    with structlog.contextvars.bound_contextvars(
-                        study_id=claim.study.id,
-                        request_id=claim.study.request_id,
-                        unit=claim.unit.number,
-                    ):
-                        self.execute(claim)
+                    self.execute(claim)
                     self._last_busy = time.monotonic()
             except OUTAGES as error:
                 log.warning("database unavailable", error=str(error))
@@ -71,19 +75,27 @@ class Executor:
                 self._round.cache_clear()
                 self._study.cache_clear()
 
-    def _claim(self) -> Claim | None:
+    def _claim(self, paused: str | None = None) -> Claim | None:
         if not self._service.space.allows_work():
             return None
-        return units.claim(self._database, self._name, self._settings)
+        return units.claim(self._database, self._name, self._settings, paused)
 
-    def execute(self, claim: Claim) -> None:
+    def execute(self, claim: Claim, beside_paused: bool = False) -> None:
+        with structlog.contextvars.bound_contextvars(
+            study_id=claim.study.id, request_id=claim.study.request_id, unit=claim.unit.number
+        ):
+            self._execute(claim, self._put_back if beside_paused else self._give_way)
+
+    def _execute(self, claim: Claim, on_pause: Callable[[Lease], None]) -> None:
         lease = Lease(self._service, claim)
         try:
             try:
-                self._attempt(lease)
+                self._attempt(lease, partial(on_pause, lease))
             except InputError as error:
                 with units.holding(self._database, claim, lease=None) as connection:
                     completion.end(connection, claim.study.id, "failed", str(error))
+        except _PutBackError:
+            log.info("unit put back for a worker with no paused work")
         except LeaseLostError:
             log.info("unit dropped: its study has ended or its lease has lapsed")
         except OUTAGES:
@@ -95,16 +107,37 @@ class Executor:
         finally:
             lease.over.set()
 
-    def _attempt(self, lease: Lease) -> None:
+    def _attempt(self, lease: Lease, on_pause: Callable[[], None]) -> None:
         study = lease.claim.study
-        this_round = self._round(
-            study.dataset_id, *map(json.dumps, (study.spec, study.round_state))
-        )
+        with pausing(on_pause):
+            this_round = self._round(
+                study.dataset_id, *map(json.dumps, (study.spec, study.round_state))
+            )
+            if not lease.claim.spans:
+                self._end_round(this_round, lease)
         if lease.claim.spans:
             self._grow(this_round, lease)
-        else:
-            self._end_round(this_round, lease)
         log.debug("unit done", seconds=round(lease.times()[0], 3))
+
+    def _give_way(self, lease: Lease) -> None:
+        """Work that cannot be handed on stays in memory while other studies have their turns."""
+        lease.check()
+        if lease.times()[0] < self._settings.unit_seconds:
+            return
+        with suppress(*OUTAGES):
+            units.end_turn(self._database, lease.claim, *lease.times())
+            while claim := self._claim(lease.claim.study.id):
+                self.execute(claim, beside_paused=True)
+                lease.check()
+        lease.restart_clock()
+
+    def _put_back(self, lease: Lease) -> None:
+        lease.check()
+        seconds, cpu_seconds = lease.times()
+        if not lease.claim.spans and seconds > _BESIDE_PAUSED * self._settings.unit_seconds:
+            waiting = {"state": "waiting", "lease": None, "cost": seconds}
+            units.end_turn(self._database, lease.claim, seconds, cpu_seconds, **waiting)
+            raise _PutBackError
 
     def _load_study(self, dataset_id: str, spec_json: str) -> tuple[Dataset, StudySpec]:
         spec = parse_spec(json.loads(spec_json))

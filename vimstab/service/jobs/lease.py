@@ -1,6 +1,5 @@
 """Keeps a worker's claim alive while it works."""
 
-import os
 import threading
 import time
 
@@ -10,10 +9,6 @@ from vimstab.service.context import Service
 from vimstab.service.jobs import units
 from vimstab.service.jobs.units import Claim, LeaseLostError
 from vimstab.service.storage.database import OUTAGES
-
-# Trees stop within a tenth of a second. A summary cannot be interrupted, so after this long the
-# process leaves, and its pool starts another.
-_SECONDS_TO_LET_GO = 3
 
 log = structlog.get_logger(__name__)
 
@@ -25,14 +20,17 @@ class Lease:
         self.claim = claim
         self.over = threading.Event()
         self._lost = False
-        self._started = time.perf_counter(), time.process_time()
+        self.restart_clock()
         threading.Thread(target=self._renew, args=(service,), name="lease", daemon=True).start()
 
+    def restart_clock(self) -> None:
+        self._started = time.perf_counter(), time.process_time()
+
     def times(self) -> tuple[float, float]:
-        """Seconds since the claim, by the clock and of CPU."""
+        """Seconds of this turn so far, by the clock and of CPU."""
         return time.perf_counter() - self._started[0], time.process_time() - self._started[1]
 
-    def check(self, _trees: int) -> None:
+    def check(self, _trees: int = 0) -> None:
         if self._lost:
             raise LeaseLostError
 
@@ -45,6 +43,3 @@ class Lease:
                 self._lost = True
             except OUTAGES as error:
                 log.warning("lease not renewed", study_id=self.claim.study.id, error=str(error))
-        if not self.over.wait(_SECONDS_TO_LET_GO):
-            log.warning("leaving to drop work that is not wanted", study_id=self.claim.study.id)
-            os._exit(0)

@@ -81,9 +81,14 @@ def count_grown(
         begin(connection, study_id)
 
 
-def _queue(connection: Connection, study_id: str, work: Sequence[Work]) -> None:
+def next_number(connection: Connection, study_id: str) -> int:
     last = connection.scalar(select(func.max(units.c.number)).where(units.c.study_id == study_id))
+    return (last or 0) + 1
+
+
+def _queue(connection: Connection, study_id: str, work: Sequence[Work]) -> None:
+    first = next_number(connection, study_id)
     connection.execute(
         insert(units).values(study_id=study_id, state="waiting", since=Clock()),
-        [{**unit._asdict(), "number": n} for n, unit in enumerate(work, (last or 0) + 1)],
+        [{**unit._asdict(), "number": n} for n, unit in enumerate(work, first)],
     )

@@ -7,13 +7,13 @@ changes a unit only under its own attempt number, so one that has lost its lease
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from vimstab.service.jobs import scheduling
-from vimstab.service.jobs.rounds import Work
+from vimstab.service.jobs.rounds import Work, next_number
 from vimstab.service.release import RELEASE
 from vimstab.service.settings import Settings
 from vimstab.service.storage.database import Clock, Database, records, utc_now
@@ -21,7 +21,7 @@ from vimstab.service.storage.rows import StudyRow, UnitRow
 from vimstab.service.storage.tables import studies, units, workers
 from vimstab.studies.pieces import Span
 
-_next_study = cache(scheduling.next_study)
+_next_study = lru_cache(4)(scheduling.next_study)
 
 
 class LeaseLostError(Exception):
@@ -52,11 +52,15 @@ def live_workers(database: Database) -> int:
     return database.scalar(select(func.count()).where(*alive))
 
 
-def claim(database: Database, worker: str, settings: Settings) -> Claim | None:
-    """The next unit of the study whose turn it is."""
-    while study_id := database.scalar(_next_study(settings.unit_seconds)):
+def claim(
+    database: Database, worker: str, settings: Settings, paused: str | None = None
+) -> Claim | None:
+    """The next unit of the study whose turn it is, unless that is the study `paused`."""
+    while study_id := database.scalar(_next_study(settings.unit_seconds, paused)):
+        if study_id == paused:
+            break
         this_study, its_units = studies.c.id == study_id, units.c.study_id == study_id
-        waiting = select(units).where(its_units, units.c.state == "waiting")
+        waiting = select(units).where(its_units, scheduling.takeable(paused is not None))
         with database.write() as connection:
             lock(connection, study_id)
             for unit in records(connection, UnitRow, waiting.order_by(units.c.number).limit(1)):
@@ -95,6 +99,21 @@ def holding(database: Database, claim: Claim, **changes: Any) -> Iterator[Connec
 def renew(database: Database, claim: Claim, lease_seconds: float) -> None:
     with holding(database, claim, lease=Clock() + lease_seconds):
         pass
+
+
+def end_turn(
+    database: Database, claim: Claim, seconds: float, cpu_seconds: float, **changes: Any
+) -> None:
+    """Record the time spent so far on a claim as a unit of its own, and let other studies pass."""
+    study_id = claim.study.id
+    with holding(database, claim, since=Clock(), **changes) as connection:
+        connection.execute(
+            insert(units)
+            .values(study_id=study_id, number=next_number(connection, study_id), since=Clock())
+            .values(state="done", worker=claim.unit.worker, attempt=claim.unit.attempt)
+            .values(seconds=seconds, cpu_seconds=cpu_seconds, **Work([], 0, 0)._asdict())
+        )
+        connection.execute(update(studies).where(studies.c.id == study_id).values(turn=Clock()))
 
 
 @contextmanager

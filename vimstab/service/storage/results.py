@@ -12,6 +12,7 @@ from sqlalchemy import Column, Connection, insert, select, update
 
 from vimstab.errors import Notice
 from vimstab.forest import Scores
+from vimstab.pauses import meanwhile
 from vimstab.report.provenance import Provenance, UnitRun, versions
 from vimstab.report.study import FinishedStudy, ScoreBlock, SourceFile
 from vimstab.service.context import Service
@@ -61,8 +62,12 @@ def pack(summary: Summary, read_with: Sequence[Notice] = ()) -> Packed:
         "features": b"",
         "pairs": b"",
     }
-    files = {"features": _parquet(summary.features), "pairs": _parquet(summary.pairs)}
-    return Packed(row, files, digest(summary), dict(sorted(block[:2] for block in blocks)))
+    # Polars writes on threads of its own, so the digest is taken meanwhile.
+    files = meanwhile(
+        lambda: {"features": _parquet(summary.features), "pairs": _parquet(summary.pairs)}
+    )
+    hashed = digest(summary)
+    return Packed(row, files(), hashed, dict(sorted(block[:2] for block in blocks)))
 
 
 def store(connection: Connection, study_id: str, packed: Packed) -> None:

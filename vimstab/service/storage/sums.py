@@ -1,6 +1,7 @@
 """Forests' sums in SQL. They are exact integers, so units may add to them in any order."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 import zstandard
@@ -11,6 +12,8 @@ from vimstab.service.storage.database import Database
 from vimstab.service.storage.tables import sums
 from vimstab.studies.pieces import next_read_off
 from vimstab.studies.plan import Piece, Plan
+
+_BYTES_READ_AT_ONCE = 1 << 25
 
 
 class Packed(NamedTuple):
@@ -44,11 +47,20 @@ def add(connection: Connection, study_id: str, parts: Iterable[Packed]) -> None:
 
 
 def stretches(database: Database, study_id: str) -> Iterator[tuple[Piece, Sums]]:
-    rows = database.rows(select(sums).where(sums.c.study_id == study_id))
-    while rows:
-        row = rows.pop()
-        stretch = _decompress(row.data)
-        yield Piece(row.forest, row.read_at - stretch.n_trees, row.read_at), stretch
+    of_study = sums.c.study_id == study_id
+    sizes = select(sums.c.forest, func.length(sums.c.data)).where(of_study).order_by(sums.c.forest)
+    firsts: list[int] = []
+    held = _BYTES_READ_AT_ONCE
+    for forest, size in database.rows(sizes):
+        if held >= _BYTES_READ_AT_ONCE:
+            firsts.append(forest)
+            held = 0
+        held += size
+    for first, stop in zip_longest(firsts, firsts[1:]):
+        wanted = select(sums).where(of_study, sums.c.forest >= first)
+        for row in database.rows(wanted if stop is None else wanted.where(sums.c.forest < stop)):
+            stretch = _decompress(row.data)
+            yield Piece(row.forest, row.read_at - stretch.n_trees, row.read_at), stretch
 
 
 def first_trees(database: Database, study_id: str, forest: int, n_trees: int) -> Sums:

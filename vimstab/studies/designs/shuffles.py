@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.agreement.significance.forest_test import highest
 from vimstab.agreement.significance.shuffling import Shuffler
 from vimstab.datasets.dataset import Dataset
@@ -91,7 +91,7 @@ def add_shuffles(
         matrix = score_matrix(shuffles, measure)
         as_high = matrix >= alike.scores.measure(measure)
         rows.append(
-            [each.sum(axis=0) for each in (matrix, as_high, top_membership(matrix, shortlist))]
+            [matrix.sum(axis=0), as_high.sum(axis=0), *Shortlists(matrix, [shortlist]).totals()]
         )
     score, as_high, on_shortlist = np.swapaxes(np.array(rows), 0, 1)
     matrix = score_matrix(shuffles, tested[0])

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.ranks import central_places, order_statistics
+from vimstab.agreement.shortlists import top_frequency
 from vimstab.agreement.significance.bias_causes import likely_causes
 from vimstab.agreement.significance.combining import LEVEL
 from vimstab.forest import Measure
@@ -59,17 +60,16 @@ def against_shuffles(
     chance = tests.shortlist / len(p)
     favoured = null_frequency > chance + 3 * math.sqrt(chance * (1 - chance) / count)
     # An unused feature scores 0, which can top features whose MDA is below 0.
-    frequency = top_membership(repeats, tests.shortlist).mean(axis=0)
+    frequency = top_frequency(repeats, tests.shortlist)
     steady = (frequency >= STEADY) & (repeats.mean(axis=0) > 0)
     explained = (tests.q_values.low <= LEVEL) | tests.confounded
     spurious = steady & (p > LEVEL) & ~explained & (null_frequency >= 0.5) & favoured
-    rising = np.sort(shuffled, axis=0)
-    tail = int(0.025 * len(shuffled))
+    low, high = order_statistics(shuffled, central_places(len(shuffled)))
     columns = {
         "tested_score": tests.alike.scores.measure(measure),
         "null_mean": tests.null.score[row] / count,
-        "null_low": rising[tail].copy(),
-        "null_high": rising[-1 - tail].copy(),
+        "null_low": low,
+        "null_high": high,
         "null_top_frequency": null_frequency,
         "p_value": p,
         "q_value": tests.q_values.q,

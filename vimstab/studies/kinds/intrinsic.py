@@ -6,6 +6,7 @@ from pydantic import Field
 from vimstab.agreement.pairing import all_pairs
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import ForestParams, Measure, prepare
+from vimstab.pauses import meanwhile
 from vimstab.studies.plan import Grown, RoundState
 from vimstab.studies.result import StabilityRow, Summary
 from vimstab.studies.spec import Groups, StudySpec, pair_count
@@ -47,15 +48,19 @@ class Intrinsic(StudySpec):
         readoffs = grown.at("runs", self.forest.ntree)
         table = StabilityTable(self.top_k, self.select_k)
         setting = {"ntree": self.forest.ntree}
-        features, smaller = [], []
+        smaller = []
+        for measure in self.measures:
+            ranked = table.rank(measure, score_matrix(readoffs, measure))
+            own = table.add("intrinsic", setting, ranked, all_pairs(self.runs))
+            smaller += self._smaller_rows(grown, measure, own.rows)
+        runs = [run.scores for run in readoffs]
+        forecasts = meanwhile(partial(forecast_study, self, runs, [*smaller, *table.rows], dataset))
+        features = []
         for measure in self.measures:
             matrix = score_matrix(readoffs, measure)
-            own = table.add("intrinsic", setting, table.rank(measure, matrix), all_pairs(self.runs))
-            smaller += self._smaller_rows(grown, measure, own.rows)
             extra = mda_by_class(dataset, readoffs) if measure == "mda" and dataset.classes else {}
             features.append(measure_features(dataset, measure, matrix, self.select_k, extra=extra))
-        runs = [run.scores for run in readoffs]
-        forecast, trees_needed = forecast_study(self, runs, [*smaller, *table.rows], dataset)
+        forecast, trees_needed = forecasts()
         return build_summary(
             self,
             dataset,

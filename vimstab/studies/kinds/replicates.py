@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from vimstab.agreement.pairing import against_first
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.shortlists import top_frequency
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.linkage import class_p_values
 from vimstab.datasets.simulations import model_of, simulate
@@ -86,7 +86,7 @@ class Replicates(SubsampleDesign):
         for measure in self.measures:
             scores = np.array([score_matrix(draw, measure) for draw in grown.readoffs.values()])
             self._add_rows(table, measure, scores)
-            shares = np.array([top_membership(matrix[1:], 1).mean(axis=0) for matrix in scores])
+            shares = np.array([top_frequency(matrix[1:], 1) for matrix in scores])
             for draw, share in zip(draws, shares, strict=True):
                 best, *equals = np.flatnonzero(share == share.max())
                 draw.first[measure] = None if equals else dataset.features[best]

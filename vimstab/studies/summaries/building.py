@@ -10,6 +10,7 @@ import polars as pl
 from vimstab.datasets.checks import dataset_notices
 from vimstab.datasets.dataset import Dataset
 from vimstab.errors import Notice
+from vimstab.pauses import with_pauses
 from vimstab.studies.plan import Readoff
 from vimstab.studies.result import OutOfBag, Summary
 from vimstab.studies.spec import StudySpec
@@ -40,7 +41,7 @@ def build_summary(
 
 def out_of_bag(dataset: Dataset, runs: Sequence[Readoff]) -> OutOfBag:
     """The mean over forests that were asked for the output "oob"."""
-    errors = np.array([run.scores.oob_error for run in runs], np.float64)
+    errors = np.array([run.scores.oob_error for run in with_pauses(runs)], np.float64)
     errors = errors[~np.isnan(errors)]
     error = float(errors.mean()) if len(errors) else None
     if not dataset.classes:
@@ -49,11 +50,11 @@ def out_of_bag(dataset: Dataset, runs: Sequence[Readoff]) -> OutOfBag:
         error=error,
         accuracy=None if error is None else 1 - error,
         classes=list(dataset.classes),
-        confusion=np.mean([run.scores.confusion for run in runs], axis=0).tolist(),
+        confusion=np.mean([run.scores.confusion for run in with_pauses(runs)], axis=0).tolist(),
     )
 
 
 def mda_by_class(dataset: Dataset, runs: Sequence[Readoff]) -> dict[str, np.ndarray]:
     """Columns for the features table, from forests that were asked for "mda_by_class"."""
-    mean = reduce(np.add, (run.scores.mda_by_class for run in runs)) / len(runs)
+    mean = reduce(np.add, (run.scores.mda_by_class for run in with_pauses(runs))) / len(runs)
     return {f"mda_class_{name}": row for name, row in zip(dataset.classes, mean, strict=True)}

@@ -6,9 +6,12 @@ import numpy as np
 import polars as pl
 
 from vimstab.agreement.blocks import block_frequencies
-from vimstab.agreement.ranks import mid_ranks, rank_spread, top_frequencies
+from vimstab.agreement.ranks import mid_ranks, rank_spread
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.datasets.dataset import Dataset
+from vimstab.datasets.encoding import block_slices
 from vimstab.forest import Measure
+from vimstab.pauses import pause, with_pauses
 from vimstab.studies.plan import Readoff
 from vimstab.wording import short_name
 
@@ -24,30 +27,37 @@ def score_matrix(readoffs: Sequence[Readoff], measure: Measure) -> np.ndarray:
     first = readoffs[0].scores.measure(measure)
     matrix = np.empty((len(readoffs), len(first)))
     matrix[0] = first
-    for row, readoff in zip(matrix[1:], readoffs[1:], strict=True):
+    for row, readoff in with_pauses(zip(matrix[1:], readoffs[1:], strict=True)):
         row[:] = readoff.scores.measure(measure)
     return matrix
 
 
-def rank_columns(
-    matrix: np.ndarray, select_k: Sequence[int], score: np.ndarray | None = None
-) -> dict[str, np.ndarray]:
+def rank_columns(shortlists: Shortlists, score: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """The numbers that every features table has. `score` is by default the mean of the rows."""
+    matrix = shortlists.matrix
     score = matrix.mean(axis=0) if score is None else score
-    ranks = mid_ranks(matrix)
-    frequencies = zip(select_k, top_frequencies(ranks, select_k), strict=True)
+    # In wide data most features are never used, and the first of those stands for them all.
+    is_used = (matrix.max(axis=0) > 0) | (matrix.min(axis=0) < 0)
+    stand_in = is_used.argmin()
+    is_used[stand_in] = True
+    used, places = np.flatnonzero(is_used), is_used.cumsum() - 1
+    places[~is_used] = places[stand_in]
+    blocks = block_slices(len(used), len(matrix))
+    deviation = np.concatenate([matrix[:, used[block]].std(axis=0, ddof=1) for block in blocks])
+    spread = rank_spread(mid_ranks(matrix, used))
+    names = map("top_{}_frequency".format, shortlists.sizes)
     return {
         "score": score,
-        "score_sd": matrix.std(axis=0, ddof=1),
+        "score_sd": deviation[places],
         "rank": mid_ranks(score[None])[0].astype(np.float64),
-        **rank_spread(ranks),
-        **{f"top_{k}_frequency": frequency for k, frequency in frequencies},
+        **{name: column[places] for name, column in spread.items()},
+        **dict(zip(names, shortlists.frequencies, strict=True)),
     }
 
 
-def best_first(features: Sequence[str], measure: str, columns: Columns) -> pl.DataFrame:
-    table = pl.DataFrame({"feature": pl.Series(features, dtype=pl.String)})
-    table = table.with_columns(measure=pl.lit(measure), **columns)
+def best_first(names: pl.Series, measure: str, columns: Columns) -> pl.DataFrame:
+    pause()
+    table = names.to_frame("feature").with_columns(measure=pl.lit(measure), **columns)
     return table.sort("rank", maintain_order=True).fill_nan(None)
 
 
@@ -61,19 +71,20 @@ def measure_features(
     extra: Columns | None = None,
 ) -> pl.DataFrame:
     """One measure's rows, from its scores in each forest."""
+    names, shortlists = pl.Series(dataset.features, dtype=pl.String), Shortlists(matrix, select_k)
     columns = {
-        "display_name": display_names(dataset),
-        **rank_columns(matrix, select_k, score),
-        **block_frequencies(dataset, matrix, select_k),
+        "display_name": _display_names(names, dataset.display_names),
+        **rank_columns(shortlists, score),
+        **block_frequencies(dataset, shortlists),
         **(extra or {}),
     }
-    return best_first(dataset.features, measure, columns)
+    return best_first(names, measure, columns)
 
 
-def display_names(dataset: Dataset) -> pl.Series:
+def _display_names(names: pl.Series, given: Mapping[int, str]) -> pl.Series:
     """Each feature's annotation or else its name, with a lineage cut to its last named rank."""
-    names = pl.Series(dataset.features, dtype=pl.String)
-    if given := dataset.display_names:
+    names = names.clone()
+    if given:
         names = names.scatter(list(given), list(given.values()))
     lineages = names.str.contains(r"[;|]|\.p__").arg_true()
     if lineages.is_empty():

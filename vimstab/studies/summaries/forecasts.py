@@ -13,11 +13,14 @@ from vimstab.agreement.forecast.true_scores import Pilot
 from vimstab.agreement.indices import INDICES
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import MAX_TREES, MEASURES, ForestParams, Measure, Scores
+from vimstab.pauses import with_pauses
 from vimstab.studies.result import ForecastRow, StabilityRow, TreesNeeded
 
 #: The forest sizes of Wang 2016.
 PAPER_SIZES = (50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000)
 _FAR_SIZES = (100_000, 300_000, MAX_TREES)
+#: The share of features that count as seldom used, and how many single uses show their skewness.
+_SELDOM_USED, _FEWEST_FOR_SKEWNESS = 0.75, 50
 
 
 class Targeted(Protocol):
@@ -98,20 +101,38 @@ def forecast_runs(
 
 
 def _pool(runs: Sequence[Scores], measure: Measure) -> Pilot:
-    means = np.array([run.measure(measure) for run in runs])
-    within = np.mean([run.tree_variance(measure) for run in runs], axis=0)
-    ntree = runs[0].n_trees
-    pilot = Pilot(means.mean(axis=0), within + means.var(axis=0), None, ntree * len(runs))
+    count, ntree = len(runs), runs[0].n_trees
+    total, squares, within, uses = np.zeros((4, runs[0].sums.layout.n_features))
+    singles = []
+    for run in with_pauses(runs):
+        used, means, variances, own_uses = run.moments(measure)
+        total[used] += means
+        squares[used] += means * means
+        within[used] += variances / count
+        uses[used] += own_uses
+        singles.append((used[own_uses == 1], means[own_uses == 1]))
+    mean = total / count
+    between = np.maximum(squares / count - mean * mean, 0)
+    pilot = Pilot(mean, within + between, None, ntree * count)
     if measure != "air":
-        return pilot._replace(uses=np.sum([run.uses for run in runs], axis=0))
+        features, gains = map(np.concatenate, zip(*singles, strict=True))
+        seldom = uses[features] <= max(np.quantile(uses, _SELDOM_USED), 1)
+        return pilot._replace(uses=uses.astype(np.int64), use_skewness=_skewness(gains[seldom]))
     # All of a forest's trees share one set of shadows, whose luck does not average out.
-    excess = means.var(axis=0, ddof=1) - within / max(ntree - 1, 1)
+    excess = between * count / (count - 1) - within / max(ntree - 1, 1)
     # The features that vary most between trees say least about it.
     weights = 1 / (within + within.mean() + np.finfo(float).tiny ** 0.25) ** 2
     weights /= weights.sum()
     lasting = float((weights * excess).sum())
     error = float(np.sqrt(((weights * (excess - lasting)) ** 2).sum()))
     return pilot._replace(lasting_variance=max(lasting, 0.0), lasting_error=error)
+
+
+def _skewness(values: np.ndarray) -> float:
+    if len(values) < _FEWEST_FOR_SKEWNESS or not (spread := values.std()):
+        return 0.0
+    scaled = (values - values.mean()) / spread
+    return float((scaled * scaled * scaled).mean())
 
 
 def may_reach(row: StabilityRow, target: float) -> bool:

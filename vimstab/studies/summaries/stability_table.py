@@ -10,6 +10,7 @@ from vimstab.agreement.indices import RANGES, Rankings
 from vimstab.agreement.jackknife import average_pairs, jackknife_interval, leave_one_out
 from vimstab.agreement.pairing import Pairing
 from vimstab.errors import Notice
+from vimstab.pauses import with_pauses
 from vimstab.studies.plan import Setting
 from vimstab.studies.result import Box, Contrast, StabilityRow, setting_text
 
@@ -61,7 +62,7 @@ class StabilityTable:
     ) -> Compared:
         """Add a row for each index; with `overlap`, also the share of each top k in common."""
         compared = Compared([], [], pairing)
-        for (index, k), comparisons in ranked.rankings.compare(pairing).items():
+        for (index, k), comparisons in with_pauses(ranked.rankings.compare(pairing).items()):
             if overlap or index != "overlap":
                 held = setting if k is None else {**setting, "k": k}
                 row = self.add_row(source, held, ranked.measure, index, comparisons, pairing)

@@ -1,6 +1,7 @@
 """From an audit's forests and tests to its tables and verdict, which all tell one story."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 
 from vimstab.agreement.pairing import all_pairs
 from vimstab.forest import Measure
+from vimstab.pauses import meanwhile
 from vimstab.studies.designs.subsamples import add_subsample_rows
 from vimstab.studies.findings.flags import (
     AgainstShuffles,
@@ -60,6 +62,10 @@ def summarise(
     for measure in measures:
         agreement[measure], compared[measure] = _compare(measure, table, grown, tests)
 
+    full = [run.scores for run in runs]
+    forecasts = meanwhile(
+        partial(forecast_measures, measures, spec.top_k, target, full, table.rows, dataset)
+    )
     held, frequencies = contests.held(tests), contests.frequencies(tests)
     steady = frequencies[0] >= STEADY if contests.subsamples else compared[chosen].steady
     spurious = np.any([one.spurious for one in compared.values()], axis=0)
@@ -86,8 +92,7 @@ def summarise(
         )
         features.append(_with_blocks_in_step(rows, spec.select_k))
 
-    full = [run.scores for run in runs]
-    forecast, needs = forecast_measures(measures, spec.top_k, target, full, table.rows, dataset)
+    forecast, needs = forecasts()
     elsewhere = np.any([compared[measure].steady for measure in measures], axis=0)
     leads = trust.candidates(tests) & elsewhere & ~compared[chosen].steady & ~held.trusted
     replication = replicated.block if replicated else None

@@ -14,9 +14,10 @@ import polars as pl
 from scipy.special import ndtr
 
 from vimstab.agreement.blocks import block_frequencies
-from vimstab.agreement.ranks import top_membership
+from vimstab.agreement.shortlists import Shortlists
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import ForestParams, Measure, Streams, Training, derive_key, prepare
+from vimstab.pauses import with_pauses
 from vimstab.studies.designs.sampling import Sampler
 from vimstab.studies.findings.testing import Tests
 from vimstab.studies.plan import ForestGroup, PlannedForest, Readoff
@@ -99,10 +100,12 @@ def contest_params(
 def add_contests(
     places: Places, forests: Sequence[Readoff], measure: Measure, sizes: Sequence[int]
 ) -> Places:
-    scores = np.array([one.scores.measure(measure)[places.contenders] for one in forests])
+    scores = np.array(
+        [one.scores.measure(measure)[places.contenders] for one in with_pauses(forests)]
+    )
     # An unused feature scores 0, which can top features whose MDA is below 0.
-    times = [(top_membership(scores, k) * (scores > 0)).sum(axis=0) for k in sizes]
-    return places._replace(times=places.times + np.array(times))
+    times = (Shortlists(scores, sizes).membership() * (scores > 0)).sum(axis=1)
+    return places._replace(times=places.times + times)
 
 
 def frequencies(places: Places, count: int, n_features: int) -> np.ndarray:
@@ -127,7 +130,9 @@ def trust(tests: Tests, frequency: np.ndarray, count: int) -> Trust:
 def trusted_blocks(tests: Tests, resampled: np.ndarray, trusted: np.ndarray) -> list[list[str]]:
     """Blocks that are steadily on the shortlist, though no member is."""
     dataset, shortlist = tests.dataset, tests.shortlist
-    features = pl.DataFrame(block_frequencies(dataset, resampled, [shortlist])).with_columns(
+    features = pl.DataFrame(
+        block_frequencies(dataset, Shortlists(resampled, [shortlist]))
+    ).with_columns(
         feature=pl.Series(dataset.features),
         score=resampled.mean(axis=0),
         real=candidates(tests),

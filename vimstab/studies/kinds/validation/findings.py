@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from vimstab.agreement.prediction import Performance
-from vimstab.agreement.ranks import mid_ranks, top_membership
+from vimstab.agreement.ranks import mid_ranks
+from vimstab.agreement.shortlists import top_membership
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Measure, derive_key
 from vimstab.studies.kinds.validation.replicating import Side, replicating, side

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.agreement.significance.combining import LEVEL, benjamini_hochberg
+from vimstab.agreement.significance.combining import LEVEL
 from vimstab.agreement.significance.partial_correlation import PartialCorrelation
 from vimstab.agreement.significance.rank_tests import RankTests, rank_tests
 from vimstab.datasets.dataset import Dataset
 from vimstab.datasets.ranks import centred_ranks, is_missing
+from vimstab.false_discoveries import benjamini_hochberg
 from vimstab.studies.kinds.validation.joining import take_samples
 
 _SHIFT, _SPREAD, _MISSING = range(3)
