@@ -46,6 +46,7 @@ def parse_options(description: str | None, all_peers: list[str]) -> argparse.Nam
     parser.add_argument("--only", nargs="+", help="dataset names")
     parser.add_argument("--peers", nargs="*", choices=all_peers, default=all_peers)
     parser.add_argument("--seconds", type=float, default=0.4, help="our time on each dataset")
+    parser.add_argument("--turns", type=int, default=5, help="of each peer, between ours")
     parser.add_argument("--avx2", action="store_true", help="hold our code to AVX2")
     options = parser.parse_args()
     if options.avx2 and not AVX2.items() <= os.environ.items():
@@ -73,13 +74,25 @@ def print_rows(loaders: Tables, options: argparse.Namespace) -> None:
 
 def _print_row(name: str, table: Table, options: argparse.Namespace) -> list[float]:
     ntree = enough_trees(table, options.seconds)
-    ours = our_seconds(table, ntree) / ntree
+    own = []
+
+    def ours() -> float:
+        own.append(our_seconds(table, ntree) / ntree)
+        return own[-1]
+
+    ours()
     with tempfile.TemporaryDirectory() as folder:
         peers.export(dataset_from_arrays(*table), Path(folder))
-        ratios = [peers.seconds_per_tree(peer, Path(folder)) / ours for peer in options.peers]
+        ratios = [
+            peers.times_slower(peer, Path(folder), ours, options.turns) for peer in options.peers
+        ]
     shape = "{:,} × {:,}".format(*table[0].shape)
     cells = (f"{ratio:,.1f}× |" for ratio in ratios)
-    print(f"| {name} | {shape} | {ntree:,} | {ours * 1e6:,.1f} |", *cells, flush=True)
+    print(
+        f"| {name} | {shape} | {ntree:,} | {statistics.median(own) * 1e6:,.1f} |",
+        *cells,
+        flush=True,
+    )
     return ratios
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ _R = [_TOOLS / "r/bin/Rscript", _HERE / "forests.R"]
 _PYTHON = [_TOOLS / "python/bin/python", _HERE / "forests.py"]
 _R_PACKAGES = {"ranger", "randomForest", "randomForestSRC"}
 #: A peer grows more trees until they add this much to its set-up, and at least as much again.
-_LEAST_SECONDS = 0.5
+_LEAST_SECONDS = 0.3
 
 
 def export(dataset: Dataset, folder: Path) -> None:
@@ -60,12 +61,17 @@ def timer(peer: str, folder: Path, threads: int = 1) -> Iterator[Callable[[int],
         yield seconds
 
 
-def seconds_per_tree(peer: str, folder: Path) -> float:
-    """Less the peer's set-up, which would weigh more on these few trees than on a whole forest."""
+def times_slower(peer: str, folder: Path, ours: Callable[[], float], turns: int) -> float:
+    """The peer's time for a tree over `ours`. They take turns, and the median turn counts.
+
+    The peer's set-up is left out, since it would weigh more on these few trees than on a forest.
+    """
     with timer(peer, folder) as seconds:
         # A first call may import or compile.
-        one = seconds(1) if peer in _R_PACKAGES else min(seconds(1), seconds(1))
+        one = min(seconds(1), seconds(1))
         wanted, more = max(_LEAST_SECONDS, one), 2
         while (added := seconds(1 + more) - one) < wanted:
             more = int(more * min(1.5 * wanted / max(added, 1e-3), 30)) + 1
-    return added / more
+        ratios = [added / more / ours()]
+        ratios += [(seconds(1 + more) - one) / more / ours() for _ in range(turns - 1)]
+    return statistics.median(ratios)

@@ -9,6 +9,7 @@ import polars as pl
 from vimstab.agreement.indices import RANGES, Rankings
 from vimstab.agreement.jackknife import average_pairs, jackknife_interval, leave_one_out
 from vimstab.agreement.pairing import Pairing
+from vimstab.datasets.encoding import block_slices
 from vimstab.errors import Notice
 from vimstab.pauses import with_pauses
 from vimstab.studies.plan import Setting
@@ -129,10 +130,13 @@ class StabilityTable:
     def pairs(self) -> pl.DataFrame:
         schema = dict.fromkeys(["source", "setting", "measure", "index"], pl.String)
         names = pl.DataFrame(self._names, schema, orient="row")
-        owner = np.repeat(np.arange(len(names)), [len(values) for values in self._values])
-        a, b = np.concatenate(self._labels, axis=1)
-        values = pl.Series(np.concatenate(self._values), nan_to_null=True)
-        return names[owner].with_columns(a=a, b=b, value=values)
+        counts, parts = [len(values) for values in self._values], []
+        for rows in block_slices(len(names), max(counts)):
+            owner = np.repeat(np.arange(rows.start, rows.stop), counts[rows])
+            a, b = np.concatenate(self._labels[rows], axis=1)
+            values = pl.Series(np.concatenate(self._values[rows]), nan_to_null=True)
+            parts.append(names[owner].with_columns(a=a, b=b, value=values))
+        return pl.concat(parts)
 
 
 def notched_box(values: np.ndarray) -> Box | None:
