@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Thread
 
 from pydantic import BaseModel
 
@@ -14,6 +15,10 @@ def quick_imports() -> Iterator[None]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many lasting objects, and searching them for garbage takes 5% of a small run.
     gc.disable()
+    import chardet
+
+    # Its first call unpacks models for a tenth of a second, which another core can do meanwhile.
+    Thread(target=chardet.detect, args=[b"sample,class"], daemon=True).start()
     import numpy
 
     # SciPy copies every name in NumPy, which would load a Fortran parser and `unittest`.
