@@ -70,12 +70,16 @@ class _Cache(FunctionCache):
 
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into each caller."""
-    options: dict[str, Any] = {
-        "forceinline": True,
-        "pipeline_class": _IrOnlyCompiler,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-    }
+    return _for_kernels(function, forceinline=True, pipeline_class=_IrOnlyCompiler)
+
+
+def not_inlined(function: Function) -> Function:
+    """As `inlined`, for a hot loop that needs every register. Within a large kernel it spills."""
+    return _for_kernels(function, forceinline=False, pipeline_class=_NotInlinedCompiler)
+
+
+def _for_kernels(function: Function, **options: Any) -> Function:
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
@@ -104,6 +108,20 @@ class _IrOnlyCompiler(Compiler):
         self.state.library = _IrOnlyLibrary(self.state.targetctx.codegen(), "inlined")
 
 
+class _NotInlinedLibrary(_IrOnlyLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
+
+class _NotInlinedCompiler(Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _NotInlinedLibrary(self.state.targetctx.codegen(), "not inlined")
+
+
 class _ShortLoopLibrary(JITCodeLibrary):
     """Leaves loops as written.
 
@@ -112,6 +130,10 @@ class _ShortLoopLibrary(JITCodeLibrary):
     """
 
     def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            # So that LLVM may drop the fields of their arguments that they do not read.
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_unrolling = tuning.loop_interleaving = False
         tuning.loop_vectorization = tuning.slp_vectorization = False

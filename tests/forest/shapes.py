@@ -32,8 +32,9 @@ def digests():
         for n_classes, events in (0, None), (2, None), (5, None), (0, rng.random(n) < 0.7):
             y = ranks * n_classes // n if n_classes else ranks
             dataset = make_dataset(X, y, categorical, regression=not n_classes, events=events)
-            # Only two forms of cell, since each is compiled apart.
-            columns = dataset.columns._replace(codes=dataset.columns.codes.astype(np.uint16))
+            # Each form of cell is compiled apart. The screen by pairs needs bytes.
+            form = np.uint8 if len(spans) > 50 else np.uint16
+            columns = dataset.columns._replace(codes=dataset.columns.codes.astype(form))
             stored = packed(dataset) if max(spans) <= 4 else replace(dataset, columns=columns)
             training = prepare(stored, np.arange(2, used), held_out=[1, 0])
             outputs = {*measures_for(dataset.outcome), "oob", "mda_by_class"}

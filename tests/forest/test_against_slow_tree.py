@@ -72,7 +72,7 @@ ROUTES = {
     "three tables": (400, 400, [3, 40, 30], [], workspace.GROUP_TABLES),
     "two tables": (400, 400, [150, 2], [], workspace.GROUP_TABLES),
     "pairs of rows, sixteen at a time": (200, 200, [1000] * 2, [], workspace.PAIRS),
-    "many candidates": (60, 60, [20] * 48, [], workspace.SCREEN),
+    "many candidates": (400, 400, [20] * 48, [], workspace.SCREEN_TABLES),
     "one table": (400, 400, [150], [], workspace.ONE_TABLE),
     "local ranks": (5000, 300, [5000, 3], [], workspace.LOCAL_RANKS),
     "local ranks in two steps, four bytes a cell": (
@@ -99,6 +99,15 @@ def test_every_route_finds_the_best_gain(route, n_classes, seed):
     tree = check_every_node(dataset, seed, rows=np.arange(used), nodesize=1 if n_classes else 5)
     by_subsets = expected == workspace.SORTED_LEVELS and n_classes > 2
     assert (workspace.LEVEL_SUBSETS if by_subsets else expected) in tree.routes
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+@settings(max_examples=3)
+@given(seed=SEEDS)
+def test_the_screen_by_pairs_finds_the_best_gain(n_classes, seed):
+    dataset = random_dataset(seed, 70, [70, 200, 4] * 17, n_classes, [])
+    assume(np.bincount(dataset.outcome.codes()).max() < 67)
+    assert workspace.SCREEN_PAIRS in check_every_node(dataset, seed).routes
 
 
 @settings(max_examples=10)

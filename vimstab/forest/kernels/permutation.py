@@ -20,7 +20,7 @@ from vimstab.forest.kernels.workspace import (
     Tree,
     Walks,
 )
-from vimstab.jit import inlined
+from vimstab.jit import inlined, not_inlined
 
 #: A detour's fields: where it has got to, the slot permuted, its row and donor, its member.
 POSITION, PERMUTED, _ROW, _DONOR, MEMBER = range(DETOUR_FIELDS)
@@ -77,7 +77,7 @@ def _start_at_root(tree: Tree, walks: Walks, count: int) -> int:
     return count if root > 0 else 0
 
 
-@inlined
+@not_inlined
 def walk_batch(data: Data, tree: Tree, walks: Walks, first: int, count: int) -> int:
     """As `walk_to_leaves`, noting where donors turn the other way; return the number of detours."""
     rows, donors = advanced(walks.rows, first), advanced(walks.donors, first)

@@ -133,7 +133,11 @@ def move_cuts_to_midpoints(data: Data, tree: Tree, n_splits: int) -> None:
     """Only rows outside the bag need this. Done together, the waits for `values` overlap."""
     for split in range(1, n_splits + 1):
         record = advanced(tree.splits, SPLIT_FIELDS * split)
-        prefetch(data.values, 8 * (data.offsets[record[FEATURE]] + record[CUT]))
+        values = advanced(data.values, data.offsets[record[FEATURE]])
+        below, above = signed(record[CUT]), signed(tree.ranks_above[split])
+        prefetch(values, 8 * below)
+        prefetch(values, 4 * (below + above))
+        prefetch(values, 8 * above)
     for split in range(1, n_splits + 1):
         record = advanced(tree.splits, SPLIT_FIELDS * split)
         if record[LEVELS] == 0:

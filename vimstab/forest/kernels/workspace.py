@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.forest.kernels.simd.pointers import Pointer
+from vimstab.forest.kernels.simd.transposing import TRANSPOSED_ROWS
 from vimstab.jit import inlined
 
 #: Candidates are scored this many at a time.
@@ -19,14 +20,15 @@ SCREEN_LANES, SCREEN_WEIGHT = 16, 4095
 #: Out-of-bag rows go down a tree this many at a time.
 BATCH = 256
 _PADDING = 64
-_WEIGHT_BITS = 12
+#: The upper half of an item has its draws in this many bits, and its class above them.
+WEIGHT_BITS = 12
 
 #: The criteria, each a file under `criteria/`.
 GINI, VARIANCE, LOG_RANK = range(3)
 #: The ways to count a candidate's rows, and to search a categorical one's levels.
-ROUTES = range(10)
-PAIRS, GROUP_TABLES, ONE_TABLE, LOCAL_RANKS, LOCAL_RANKS_TWICE, BITS, SCREEN = ROUTES[:7]
-TWO_ROWS, SORTED_LEVELS, LEVEL_SUBSETS = ROUTES[7:]
+ROUTES = range(11)
+PAIRS, GROUP_TABLES, ONE_TABLE, LOCAL_RANKS, LOCAL_RANKS_TWICE, BITS = ROUTES[:6]
+SCREEN_TABLES, SCREEN_PAIRS, TWO_ROWS, SORTED_LEVELS, LEVEL_SUBSETS = ROUTES[6:]
 
 
 class Data(NamedTuple):
@@ -93,8 +95,18 @@ class Search(NamedTuple):
     rough_tables: Pointer
     #: By plane and candidate, their running totals.
     rough_left: Pointer
+    #: By plane, minus twice its two classes' totals, in the halves of a lane.
+    rough_totals: Pointer
     #: Each candidate's best score in the screen.
     rough_scores: Pointer
+    #: Whether the screen may go by pairs.
+    screens_pairs: bool
+    #: For that, by row of `codes`, its rank in each of 16 candidates. None unless codes are bytes.
+    ranks_by_row: Pointer
+    #: The same for each of the node's rows, less 128; then the cuts to try, if they are fewer.
+    byte_ranks: Pointer
+    #: Each of their draws, 16 times over.
+    byte_draws: Pointer
     #: The lines of the node's masks that are not empty; see `splits/bits.py`.
     masks: Pointer
     #: For each of those lines, the first word of a column that it covers.
@@ -210,7 +222,7 @@ def row_of(item: int) -> int:
 
 @inlined
 def weight_of(item: int) -> int:
-    return item >> 32 & (1 << _WEIGHT_BITS) - 1
+    return item >> 32 & (1 << WEIGHT_BITS) - 1
 
 
 @inlined
@@ -231,7 +243,9 @@ def new_search(data: Data, n_rows: int) -> Search:
     buffers = 2 * PAIRWISE_BUFFER + 2 * buffer
     words = max(span // 64, n_rows) + 2
     screened = data.screened_span > 0
-    mask_room = 0 if data.packing is None else _WEIGHT_BITS * min(planes * data.stride, 2 * n_rows)
+    in_bytes = data.codes.dtype == np.uint8
+    pairs = screened and in_bytes and data.criterion == GINI and data.n_rows >= TRANSPOSED_ROWS
+    mask_room = 0 if data.packing is None else WEIGHT_BITS * min(planes * data.stride, 2 * n_rows)
     return Search(
         stream=np.zeros(1, np.int64),
         feature_order=np.arange(data.n_features, dtype=np.int32),
@@ -242,10 +256,15 @@ def new_search(data: Data, n_rows: int) -> Search:
         rough_amounts=np.empty(n_rows + SCREEN_LANES, np.int32),
         rough_tables=aligned(screened * planes * (span + 4) * SCREEN_LANES, np.int32),
         rough_left=aligned(planes * SCREEN_LANES, np.int32),
+        rough_totals=np.empty(planes, np.int32),
         rough_scores=np.empty(data.mtry + SCREEN_LANES, np.float32),
+        screens_pairs=pairs,
+        ranks_by_row=aligned(pairs * data.n_rows * SCREEN_LANES, np.uint8) if in_bytes else None,
+        byte_ranks=aligned(pairs * 2 * (PAIRWISE_WEIGHT + 1) * SCREEN_LANES, np.int8),
+        byte_draws=aligned(pairs * PAIRWISE_WEIGHT * SCREEN_LANES, np.uint8),
         masks=aligned(mask_room, np.int64),
         mask_words=np.empty(mask_room // 8, np.int32),
-        mask_ends=np.empty(planes * _WEIGHT_BITS, np.int32),
+        mask_ends=np.empty(planes * WEIGHT_BITS, np.int32),
         narrow=aligned(n_rows, np.int16),
         wide=aligned(2 * n_rows, np.int64),
         planes=aligned(n_rows, np.int32),

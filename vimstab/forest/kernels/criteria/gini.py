@@ -7,6 +7,7 @@ import numpy as np
 
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.random import next_below
+from vimstab.forest.kernels.simd.halves import join_halves, split_halves
 from vimstab.forest.kernels.simd.instructions import lowest_one
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
 from vimstab.forest.kernels.simd.vectors import (
@@ -19,7 +20,7 @@ from vimstab.forest.kernels.simd.vectors import (
     store,
     where,
 )
-from vimstab.forest.kernels.workspace import GINI, Search, class_of, weight_of
+from vimstab.forest.kernels.workspace import GINI, WEIGHT_BITS, Search, class_of
 from vimstab.jit import inlined
 
 
@@ -55,17 +56,19 @@ def describe(search: Search, items: Pointer, size: int) -> Node:
 @inlined
 def _set_amounts(search: Search, items: Pointer, at: int, classes_before: int) -> int:
     """Set what 16 rows add to their planes; return a bit for each that is its class's last."""
-    rows = load(items, at, 16)
-    continues = class_of(rows) == class_of(load(items, at + 1, 16))
-    closes = where(continues, full(16, np.int32(0)), full(16, np.int32(1)))
-    classes = running_sum(closes) - closes + classes_before
+    tags, following = split_halves(load(items, at, 16))[1], split_halves(load(items, at + 1, 16))[1]
+    continues = tags >> WEIGHT_BITS == following >> WEIGHT_BITS
+    draws, zero = tags & (1 << WEIGHT_BITS) - 1, full(16, np.int32(0))
+    # One running sum counts draws in its low half, and ends of classes in its high half.
+    amounts = where(continues, draws, draws | 1 << 16)
+    running = running_sum(amounts)
+    classes = (running - amounts >> 16) + classes_before
     upper_half = classes & 1 == 1
+    first, second = where(upper_half, zero, draws), where(upper_half, draws, zero)
     store(search.planes, at, classes >> 1)
-    wide = weight_of(rows)
-    narrow = convert(wide, np.int16)
-    store(search.wide, at, where(upper_half, wide * (1 << 32), wide))
-    store(search.narrow, at, where(upper_half, narrow * (1 << 8), narrow))
-    store(search.running_draws, 0, running_sum(convert(wide, np.int32)))
+    store(search.wide, at, join_halves(first, second))
+    store(search.narrow, at, convert(first + second * (1 << 8), np.int16))
+    store(search.running_draws, 0, running & 0xFFFF)
     return mask_bits(continues) ^ 0xFFFF
 
 
@@ -98,13 +101,17 @@ def level_mean(counts: Pointer) -> float:
 
 
 @inlined
+def two_class_contrast(search: Search, first: Vector, second: Vector) -> Vector:
+    return first * search.class_totals[1] - second * search.class_totals[0]
+
+
+@inlined
 def two_class_terms(
     search: Search, node: Node, first: Vector, second: Vector
 ) -> tuple[Vector, Vector]:
     """The score is the first of these, squared, over the second."""
-    contrast = first * search.class_totals[1] - second * search.class_totals[0]
     size = first + second
-    return contrast, size * (node.weight - size)
+    return two_class_contrast(search, first, second), size * (node.weight - size)
 
 
 @inlined
@@ -131,7 +138,9 @@ def many_class_scores(node: Node, size: Vector, squares: Vector, cross: Vector) 
 
 @inlined
 def _halves(counts: Vector) -> tuple[Vector, Vector]:
-    return convert(counts & 0xFFFFFFFF, np.float64), convert(counts >> 32, np.float64)
+    """Through 32 bits, since AVX2 converts wider lanes one at a time."""
+    first, second = split_halves(counts)
+    return convert(first, np.float64), convert(second, np.float64)
 
 
 @inlined

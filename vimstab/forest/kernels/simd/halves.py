@@ -7,12 +7,38 @@ from numba import types
 from numba.core import cgutils
 
 from vimstab.forest.kernels.simd.instructions import instruction
-from vimstab.forest.kernels.simd.vectors import shuffled
+from vimstab.forest.kernels.simd.vectors import VectorType, shuffled
 
 
 def _as_halves(builder: Any, vector: Any) -> Any:
     half = ir.IntType(vector.type.element.width // 2)
     return builder.bitcast(vector, ir.VectorType(half, 2 * vector.type.count))
+
+
+@instruction
+def split_halves(_: Any, vector: Any) -> Any:
+    """The low halves of 64-bit lanes, and the high halves."""
+    result = types.UniTuple(VectorType(types.int32, vector.length), 2)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        halves = _as_halves(builder, args[0])
+        parts = [shuffled(builder, halves, range(high, 2 * vector.length, 2)) for high in (0, 1)]
+        return context.make_tuple(builder, result, parts)
+
+    return result(vector), emit
+
+
+@instruction
+def join_halves(_: Any, low: Any, high: Any) -> Any:
+    """Undoes `split_halves`."""
+    result = VectorType(types.int64, low.length)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        lanes = [lane + offset for lane in range(low.length) for offset in (0, low.length)]
+        order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+        return builder.bitcast(builder.shuffle_vector(*args, order), context.get_value_type(result))
+
+    return result(low, low), emit
 
 
 @instruction

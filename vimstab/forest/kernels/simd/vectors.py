@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from vimstab.forest.kernels.simd.instructions import instruction
@@ -162,8 +163,36 @@ def tile(_: Any, vector: Any, length: Any) -> Any:
 
 
 @instruction
+def pieces(_: Any, vector: Any, length: Any) -> Any:
+    """The vector as a tuple of shorter ones."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    step = length.literal_value
+    result = types.UniTuple(VectorType(vector.dtype, step), vector.length // step)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        starts = range(0, vector.length, step)
+        parts = [shuffled(builder, args[0], range(at, at + step)) for at in starts]
+        return context.make_tuple(builder, result, parts)
+
+    return result(vector, length), emit
+
+
+@instruction
 def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
     return if_true(mask, if_true, if_true), lambda _, builder, __, args: builder.select(*args)
+
+
+@instruction
+def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
+    """Rounded once or twice, as the processor likes: only for numbers that reach no result."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        kind = ir.FunctionType(args[0].type, [args[0].type] * 3)
+        name = f"llvm.fmuladd.v{first.length}f{first.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return first(first, first, first), emit
 
 
 @instruction

@@ -4,7 +4,8 @@ from vimstab.forest.kernels.cells import column_of
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.random import below_at
 from vimstab.forest.kernels.simd.pointers import prefetch
-from vimstab.forest.kernels.workspace import GROUP, Data, Search, row_of
+from vimstab.forest.kernels.simd.vectors import full, store
+from vimstab.forest.kernels.workspace import SCREEN_LANES, Data, Search, row_of
 from vimstab.jit import inlined
 
 
@@ -36,8 +37,7 @@ def draw_candidates(
             prefetch(column_of(data, feature)[0], 64 * search.lines[at])
     if stop == data.mtry:
         # Whole groups are read, so the last one is filled up with a feature that it has anyway.
-        for place in range(stop, stop + GROUP - 1):
-            search.candidates[place] = search.candidates[stop - 1]
+        store(search.candidates, stop, full(SCREEN_LANES, search.candidates[stop - 1]))
     return max(drawn, stop)
 
 

@@ -84,11 +84,10 @@ def count_by_local_rank(search: Search, node: Node, column: Column, span: int, b
     for at in range(node.size):
         search.keys[at] = rank_at(column, row_of(node.items[at]))
     # In tall data even the bitmap is mostly empty, so its words are renumbered first.
-    shift = 6 if span > 256 * node.size else 0
-    search.routes_run[LOCAL_RANKS_TWICE] |= shift > 0
-    while shift >= 0:
-        span = _close_gaps(search, node.size, span, shift)
-        shift -= 6
+    if span > 256 * node.size:
+        search.routes_run[LOCAL_RANKS_TWICE] = 1
+        span = _close_gaps(search, node.size, span, 6)
+    span = _close_gaps(search, node.size, span, 0)
     cuts = advanced(search.cuts, buffer)
     for plane in range(node.n_planes):
         start, end, amounts = plane_rows(search, node, plane)

@@ -24,7 +24,7 @@ from vimstab.forest.kernels.splits.levels import (
     score_subsets,
 )
 from vimstab.forest.kernels.splits.pairwise import row_width, score_pairwise
-from vimstab.forest.kernels.splits.screen import screen_candidates, set_rough_amounts, suits_screen
+from vimstab.forest.kernels.splits.screen import screen_candidates, set_up_screen
 from vimstab.forest.kernels.splits.two_rows import part_two_rows, suits_two_rows
 from vimstab.forest.kernels.workspace import (
     BITS,
@@ -37,7 +37,6 @@ from vimstab.forest.kernels.workspace import (
     PAIRWISE_BUFFER,
     PAIRWISE_ROWS,
     PAIRWISE_WEIGHT,
-    SCREEN,
     SORTED_LEVELS,
     TWO_ROWS,
     Data,
@@ -77,13 +76,13 @@ def best_split(data: Data, search: Search, node: Node, key: int) -> Split:
     best = Split(-1.0, 0, 0, RANKS, -1, 0)
     n_lines = list_lines(data, search, node) if data.lookahead else 0
     n_digits = mask_rows(data, data.packing, search, node)
-    scale = set_rough_amounts(data, search, node) if suits_screen(data, node) else 0.0
+    screen = set_up_screen(data, search, node)
     taken = drawn = 0
     while taken < data.mtry and best.score < node.ceiling:
-        if scale:
-            search.routes_run[SCREEN] = 1
+        if screen.scale:
+            search.routes_run[screen.route] = 1
             progress, features = (taken, drawn, n_lines), search.shortlist
-            taken, drawn, count = screen_candidates(data, search, node, key, progress, scale)
+            taken, drawn, count = screen_candidates(data, search, node, key, progress, screen)
         else:
             features, count = advanced(search.candidates, taken), min(GROUP, data.mtry - taken)
             taken += count

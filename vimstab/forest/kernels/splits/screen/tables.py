@@ -1,9 +1,4 @@
-"""Many candidates: score 16 at once in single precision, and pass on only those that could win.
-
-A lane is a candidate, so a sweep over the ranks needs no sums across lanes. The rough scores have
-a known error, and every candidate within it of the best is then scored exactly. So the screen
-changes no split.
-"""
+"""The screen by tables: count the rows by rank and candidate, then sweep the ranks."""
 
 import numpy as np
 
@@ -11,48 +6,25 @@ from vimstab.forest.kernels.cells import Column, group_columns, rank_at
 from vimstab.forest.kernels.criteria import plane_rows
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.halves import dot_halves
-from vimstab.forest.kernels.simd.instructions import bit_length, lowest_one, signed
+from vimstab.forest.kernels.simd.instructions import bit_length, signed
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
-from vimstab.forest.kernels.simd.vectors import (
-    Vector,
-    convert,
-    first_lane,
-    fold_largest,
-    full,
-    load,
-    mask_bits,
-    store,
-    where,
+from vimstab.forest.kernels.simd.vectors import Vector, convert, full, load, store
+from vimstab.forest.kernels.splits.screen.fractions import (
+    Fraction,
+    best_of,
+    many_class_fraction,
+    over_sizes,
 )
-from vimstab.forest.kernels.splits.candidates import draw_candidates
 from vimstab.forest.kernels.workspace import (
     GINI,
     GROUP,
     SCREEN_LANES,
-    SCREEN_WEIGHT,
     Data,
     Search,
     row_of,
     weight_of,
 )
-from vimstab.jit import inlined
-
-#: Well above what a few roundings to 24 bits can lose.
-_FLOAT_ERROR = 1e-5
-
-
-@inlined
-def suits_screen(data: Data, node: Node) -> bool:
-    """Compares the cycles that the screen and the exact routes take, beyond reading each cell."""
-    if data.screened_span == 0 or node.weight > SCREEN_WEIGHT:
-        return False
-    planes = node.n_planes if node.n_classes > 2 else 1
-    batches = (data.mtry + SCREEN_LANES - 1) // SCREEN_LANES
-    screen = batches * (60 + data.screened_span * (1 + 2 * planes)) + 8 * node.size
-    pairs = node.size * (node.size + 16 * planes) // (16 if node.n_classes else 8)
-    exact = 20 + min(pairs, min(data.mean_span, 4 * node.size) * planes)
-    exact += node.size if data.mean_span < 8 else 0
-    return screen + 2 * (exact + node.size) < data.mtry * exact
+from vimstab.jit import inlined, not_inlined
 
 
 @inlined
@@ -65,6 +37,9 @@ def set_rough_amounts(data: Data, search: Search, node: Node) -> float:
     if node.n_classes > 2:
         for at in range(node.size):
             search.rough_amounts[at] = search.wide[at] & 0xFFFF | search.wide[at] >> 16
+        for plane in range(node.n_planes):
+            totals = advanced(search.class_totals, 2 * plane)
+            search.rough_totals[plane] = -2 * totals[0] & 0xFFFF | -2 * totals[1] << 16
         return 1.0
     draw_bits = bit_length(node.weight)
     if node.criterion == GINI and draw_bits <= 10:
@@ -105,57 +80,13 @@ def _contrast(data: Data, search: Search, node: Node, at: int) -> float:
 
 
 @inlined
-def screen_candidates(
-    data: Data, search: Search, node: Node, key: int, progress: tuple[int, int, int], scale: float
-) -> tuple[int, int, int]:
-    """Screen until the candidates run out, or one may reach the ceiling. List those that pass.
-
-    `progress` has the candidates screened and drawn, and the lines to fetch. Returns the first
-    two anew, and the length of the `shortlist`.
-    """
-    first, drawn, n_lines = progress
-    taken, top, enough = first, -1.0, _least_rival(node, node.ceiling * scale)
-    while taken < data.mtry and top < enough:
-        count = min(SCREEN_LANES, data.mtry - taken)
-        drawn = draw_candidates(data, search, key, drawn, taken + count + data.lookahead, n_lines)
-        features = advanced(search.candidates, taken)
-        span = _count(data, search, node, features, count)
-        scores = (
-            _many_classes(search, node, span)
-            if node.n_classes > 2
-            else _contrasts(search, node, span)
-        )
-        store(search.rough_scores, taken, scores)
-        if data.has_levels:
-            for member in range(count):
-                if data.spans[features[member]] < 0:
-                    search.rough_scores[taken + member] = -1
-            scores = load(search.rough_scores, taken, SCREEN_LANES)
-        top = max(top, first_lane(fold_largest(scores, 1)))
-        taken += count
-    bar, listed = _least_rival(node, max(top, 0.0)), 0
-    for start in range(first, taken, SCREEN_LANES):
-        passed = mask_bits(load(search.rough_scores, start, SCREEN_LANES) >= bar)
-        for member in range(SCREEN_LANES if data.has_levels else 0):
-            passed |= signed(data.spans[search.candidates[start + member]] < 0) << member
-        passed &= (1 << min(taken - start, SCREEN_LANES)) - 1
-        while passed:
-            search.shortlist[listed] = search.candidates[start + lowest_one(passed)]
-            passed, listed = passed & passed - 1, listed + 1
-    return taken, drawn, listed
-
-
-@inlined
-def _least_rival(node: Node, score: float) -> float:
-    """The lowest rough score of a candidate that may be as good as one with this rough score.
-
-    A side's contrast is off by less than its rows, and by less than the other side's, so the root
-    of a rough score is off by less than 1.
-    """
+def score_by_tables(
+    data: Data, search: Search, node: Node, features: Pointer, count: int
+) -> Vector:
+    span = _count(data, search, node, features, count)
     if node.n_classes > 2:
-        return score * (1 - _FLOAT_ERROR)
-    root = max(np.sqrt(score) * (1 - _FLOAT_ERROR) - 2, 0.0)
-    return root * root
+        return _many_classes(search, node, span)
+    return _contrasts(search, node, span)
 
 
 @inlined
@@ -172,15 +103,23 @@ def _count(data: Data, search: Search, node: Node, features: Pointer, count: int
             start, end, _ = plane_rows(search, node, plane)
             table = advanced(search.rough_tables, plane * span * SCREEN_LANES + member)
             if member + GROUP < count:
-                # Few-valued features add to one place again and again: eight chains hide the wait.
-                for at in range(start, end):
-                    row, amount = row_of(node.items[at]), search.rough_amounts[at]
-                    _add_row(table, first, row, amount)
-                    _add_row(advanced(table, GROUP), second, row, amount)
+                items, amounts = advanced(node.items, start), advanced(search.rough_amounts, start)
+                _add_rows(table, first + second, items, amounts, end - start)
             else:
                 for at in range(start, end):
                     _add_row(table, first, row_of(node.items[at]), search.rough_amounts[at])
     return span
+
+
+@not_inlined
+def _add_rows(
+    table: Pointer, columns: tuple[Column, ...], items: Pointer, amounts: Pointer, size: int
+) -> None:
+    """Few-valued features add to one place again and again: eight chains hide the wait."""
+    for at in range(size):
+        row, amount = row_of(items[at]), amounts[at]
+        _add_row(table, columns[:4], row, amount)
+        _add_row(advanced(table, GROUP), columns[4:], row, amount)
 
 
 @inlined
@@ -200,41 +139,43 @@ def _take(table: Pointer, rank: int) -> Vector:
     return counts
 
 
-@inlined
+@not_inlined
 def _contrasts(search: Search, node: Node, span: int) -> Vector:
     left, best = full(SCREEN_LANES, np.int32(0)), full(SCREEN_LANES, np.float32(-1))
-    draw_bits = bit_length(node.weight)
-    for rank in range(span):
-        left = left + _take(search.rough_tables, rank)
-        size = convert(left & (1 << draw_bits) - 1, np.float32)
-        contrast = convert(left >> draw_bits, np.float32)
-        scores = contrast * contrast / (size * (node.weight - size))
-        best = where(scores > best, scores, best)
+    for rank in range(0, span, 2):
+        earlier = left + _take(search.rough_tables, rank)
+        left = earlier + _take(search.rough_tables, rank + 1)
+        best = best_of(best, _contrast_score(node, earlier), _contrast_score(node, left))
     return best
 
 
 @inlined
+def _contrast_score(node: Node, left: Vector) -> Fraction:
+    draw_bits = bit_length(node.weight)
+    size = convert(left & (1 << draw_bits) - 1, np.float32)
+    contrast = convert(left >> draw_bits, np.float32)
+    return over_sizes(contrast * contrast, size, node.weight - size)
+
+
+@not_inlined
 def _many_classes(search: Search, node: Node, span: int) -> Vector:
     """Four ranks at a time, so that each plane's running counts are seldom stored."""
     zero, best = full(SCREEN_LANES, np.int32(0)), full(SCREEN_LANES, np.float32(-1))
     for plane in range(node.n_planes):
         store(search.rough_left, plane * SCREEN_LANES, zero)
     for rank in range(0, span, 4):
-        one = two = three = four = (zero, zero, zero)
+        one = two = three = four = (zero, zero, zero + node.total)
         for plane in range(node.n_planes):
             table = advanced(search.rough_tables, (plane * span + rank) * SCREEN_LANES)
-            totals = zero + (
-                search.class_totals[2 * plane] | search.class_totals[2 * plane + 1] << 16
-            )
+            totals = zero + search.rough_totals[plane]
             left = load(search.rough_left, plane * SCREEN_LANES, SCREEN_LANES)
             left, one = _add_rank(left + _take(table, 0), totals, one)
             left, two = _add_rank(left + _take(table, 1), totals, two)
             left, three = _add_rank(left + _take(table, 2), totals, three)
             left, four = _add_rank(left + _take(table, 3), totals, four)
             store(search.rough_left, plane * SCREEN_LANES, left)
-        best = _better(
-            node, four, _better(node, three, _better(node, two, _better(node, one, best)))
-        )
+        best = best_of(best, _many_class_score(node, one), _many_class_score(node, two))
+        best = best_of(best, _many_class_score(node, three), _many_class_score(node, four))
     return best
 
 
@@ -242,17 +183,18 @@ def _many_classes(search: Search, node: Node, span: int) -> Vector:
 def _add_rank(
     left: Vector, totals: Vector, moments: tuple[Vector, ...]
 ) -> tuple[Vector, tuple[Vector, ...]]:
-    """As `gini.add_plane`, with a plane's two classes in the halves of each lane."""
-    sizes, squares, cross = moments
-    return left, (sizes + left, squares + dot_halves(left, left), cross + dot_halves(left, totals))
+    """As `gini.add_plane`, with a plane's two classes in the halves of each lane.
+
+    The last moment ends as the right side's squared counts less the left side's.
+    """
+    sizes, squares, gaps = moments
+    return left, (sizes + left, squares + dot_halves(left, left), gaps + dot_halves(left, totals))
 
 
 @inlined
-def _better(node: Node, moments: tuple[Vector, ...], best: Vector) -> Vector:
-    sizes, squares, cross = moments
+def _many_class_score(node: Node, moments: tuple[Vector, ...]) -> Fraction:
+    sizes, squares, gaps = moments
     size = convert((sizes & 0xFFFF) + (sizes >> 16), np.float32)
-    right_size = node.weight - size
-    right_squares = convert(node.total - cross - cross + squares, np.float32)
-    numerator = convert(squares, np.float32) * right_size + right_squares * size
-    scores = numerator / (size * right_size)
-    return where(scores > best, scores, best)
+    return many_class_fraction(
+        convert(squares, np.float32), convert(squares + gaps, np.float32), size, node.weight - size
+    )
