@@ -1,4 +1,4 @@
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 RUN python -m venv /opt/vimstab
 # The libraries first, so that a change to vimstab does not install them again.
 COPY pyproject.toml constraints.txt /source/
@@ -8,7 +8,7 @@ RUN python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb
 COPY . .
 RUN /opt/vimstab/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN useradd --create-home --uid 10001 vimstab && install -d -m 700 -o vimstab /data
 COPY --from=build /opt/vimstab /opt/vimstab
 ENV PATH=/opt/vimstab/bin:$PATH VIMSTAB_DATA_DIR=/data

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(firstword $(shell command -v python$$(cat .python-version)) python3)
 DATA ?= ../shared/data
 SURVIVAL ?= ../shared/survival
 BIN := .venv/bin

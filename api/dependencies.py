@@ -1,6 +1,6 @@
 """What routes ask for. Those that do no work are async, which spares them a thread."""
 
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, Field
@@ -10,8 +10,6 @@ from vimstab.service import studies
 from vimstab.service.context import Service
 from vimstab.service.storage import datasets, results
 from vimstab.service.storage.rows import DatasetRow, StudyRow
-
-Item = TypeVar("Item")
 
 _PRINTABLE = r"^[^\x00-\x1f]*$"
 Id = Annotated[str, Path(max_length=255, pattern=_PRINTABLE)]
@@ -26,7 +24,7 @@ RowsPageToken = Annotated[
 ]
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next_page_token: str | None = Field(description="Null on the last page.")
 

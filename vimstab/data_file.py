@@ -24,7 +24,7 @@ class Data:
 
     dataset: Dataset
     #: Every choice made in reading the file.
-    reading: "Reading"
+    reading: Reading
     warnings: list[Notice]
     name: str
     sha256: str

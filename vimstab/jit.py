@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite.binding as llvm
 import numba
@@ -19,8 +19,6 @@ from numba.core.runtime import rtsys
 
 from vimstab.cache_folder import cache_folder
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 #: For tests: kernels raise IndexError at an index outside its array, and are slower.
 CHECKED = os.environ.get("VIMSTAB_CHECKED_KERNELS") == "1"
 
@@ -28,17 +26,17 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "boundscheck"
 _config: Any = numba.config
 
 
-def kernel(function: Function) -> Function:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk if it can be."""
     return _cached(function, Compiler)
 
 
-def short_loop_kernel(function: Function) -> Function:
+def short_loop_kernel[F: Callable[..., Any]](function: F) -> F:
     """As `kernel`, for code whose loops mostly run a few times, and that has its own vectors."""
     return _cached(function, _ShortLoopCompiler)
 
 
-def _cached(function: Function, compiler: type) -> Function:
+def _cached[F: Callable[..., Any]](function: F, compiler: type) -> F:
     dispatcher: Any = numba.njit(pipeline_class=compiler, **_OPTIONS)(function)
     # Left to itself, Numba would fall back on a folder that ignores the key, or raise.
     if folder := cache_folder("kernels", _cache_key(function.__module__)):
@@ -47,7 +45,7 @@ def _cached(function: Function, compiler: type) -> Function:
             dispatcher._cache = _Cache(function)
         finally:
             _config.CACHE_DIR = callers_folder
-    return cast(Function, dispatcher)
+    return cast(F, dispatcher)
 
 
 class _CacheEntries(CompileResultCacheImpl):
@@ -68,19 +66,19 @@ class _Cache(FunctionCache):
             return self._load_overload(signature, context)
 
 
-def inlined(function: Function) -> Function:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call, into each caller."""
     return _for_kernels(function, forceinline=True, pipeline_class=_IrOnlyCompiler)
 
 
-def not_inlined(function: Function) -> Function:
+def not_inlined[F: Callable[..., Any]](function: F) -> F:
     """As `inlined`, for a hot loop that needs every register. Within a large kernel it spills."""
     return _for_kernels(function, forceinline=False, pipeline_class=_NotInlinedCompiler)
 
 
-def _for_kernels(function: Function, **options: Any) -> Function:
+def _for_kernels[F: Callable[..., Any]](function: F, **options: Any) -> F:
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(F, numba.njit(**options, **_OPTIONS)(function))
 
 
 class _IrOnlyLibrary(JITCodeLibrary):

@@ -145,7 +145,7 @@ def _grow(
 class Study(Mapping[str, Any]):
     """A finished study. As a mapping it is the result that the service gives."""
 
-    def __init__(self, finished: "FinishedStudy") -> None:
+    def __init__(self, finished: FinishedStudy) -> None:
         self._finished = finished
         self.result: dict[str, Any] = finished.documents.result
         #: With the seed and every default filled in.

@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _on_pause: ContextVar[Callable[[], None] | None] = ContextVar("on_pause", default=None)
 
@@ -28,13 +25,13 @@ def pause() -> None:
             on_pause()
 
 
-def with_pauses(items: Iterable[Item]) -> Iterator[Item]:
+def with_pauses[Item](items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
         pause()
         yield item
 
 
-def meanwhile(work: Callable[[], Item]) -> Callable[[], Item]:
+def meanwhile[Item](work: Callable[[], Item]) -> Callable[[], Item]:
     """Start `work` on another thread. What is returned waits for its result, with pauses."""
     pool = ThreadPoolExecutor(1)
     future = pool.submit(work)

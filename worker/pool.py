@@ -31,7 +31,7 @@ class Pool:
         self._changing = threading.Lock()
         self._keepers = [threading.Thread(target=self._keep_one, daemon=True) for _ in range(size)]
 
-    def __enter__(self) -> "Pool":
+    def __enter__(self) -> Pool:
         for keeper in self._keepers:
             keeper.start()
         return self

@@ -48,7 +48,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(paint: Callable[["Figure"], None]) -> bytes:
+def render(paint: Callable[[Figure], None]) -> bytes:
     """As a PNG."""
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ def render(paint: Callable[["Figure"], None]) -> bytes:
 
 
 def panels(
-    figure: "Figure",
+    figure: Figure,
     count: int,
     *,
     height: float = 2.2,
@@ -71,7 +71,7 @@ def panels(
     below: float = 0.55,
     right: float = 0.2,
     strip: float = 0.35,
-) -> list["Axes"]:
+) -> list[Axes]:
     """A grid of plots with margins in inches, under a strip for the legend.
 
     Matplotlib's own layout engines draw everything twice to measure it.
@@ -90,7 +90,7 @@ def panels(
     return plots
 
 
-def legend(figure: "Figure") -> None:
+def legend(figure: Figure) -> None:
     """One legend above all the plots, each label once."""
     handles: dict[str, Any] = {}
     for plot in figure.axes:
@@ -120,8 +120,8 @@ def log_axis(axis: Any, low: float, high: float, narrow: bool = False) -> None:
 
 
 def named_panels(
-    figure: "Figure", count: int, names: Sequence[str], pitch: float = 0.19, **margins: Any
-) -> list["Axes"]:
+    figure: Figure, count: int, names: Sequence[str], pitch: float = 0.19, **margins: Any
+) -> list[Axes]:
     """Plots side by side with a row for each name, the first at the top."""
     labels = axis_names(names)
     plots = panels(
@@ -145,7 +145,7 @@ def named_panels(
     return plots
 
 
-def row_labels(plot: "Axes", labels: Sequence[str], inset: float = 0.025) -> None:
+def row_labels(plot: Axes, labels: Sequence[str], inset: float = 0.025) -> None:
     """Plain text beside the plot: a tick with a label takes five times as long to draw."""
     for row, label in enumerate(labels):
         plot.text(-inset, row, label, transform=plot.get_yaxis_transform(), **_ROW_LABEL)

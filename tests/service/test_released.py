@@ -46,7 +46,7 @@ def as_much_as(old, new):
     if isinstance(old, dict) and isinstance(new, dict):
         return {name: as_much_as(old[name], new[name]) for name in old if name in new}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(as_much_as, old, new))
+        return list(map(as_much_as, old, new, strict=True))
     return new
 
 

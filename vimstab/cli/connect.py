@@ -29,7 +29,7 @@ def open_database(settings: Settings, migrate: bool = False) -> Iterator[Databas
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         database = Database(settings.database_address, settings.lease_seconds)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InputError(
             "VIMSTAB_DATABASE_URL must look like postgresql://user:password@host/database."
         ) from None

@@ -52,9 +52,7 @@ def revoke(
         typer.echo(f"Revoked {keys.revoke(database, key)}.")
 
 
-def _database(
-    data_dir: Path | None, may_be_new: bool = False
-) -> "AbstractContextManager[Database]":
+def _database(data_dir: Path | None, may_be_new: bool = False) -> AbstractContextManager[Database]:
     from vimstab.cli.connect import open_database, read_settings
 
     settings = read_settings(data_dir)

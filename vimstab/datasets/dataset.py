@@ -61,7 +61,7 @@ class Dataset:
         counts = np.bincount(self.y).tolist() if self.classes else []
         return dict(zip(self.classes, counts, strict=True))
 
-    def without(self, names: Iterable[str]) -> "Dataset":
+    def without(self, names: Iterable[str]) -> Dataset:
         """The others keep their `source_positions`."""
         unwanted = set(names)
         if not unwanted:

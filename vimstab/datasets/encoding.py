@@ -41,7 +41,7 @@ class Columns(NamedTuple):
         cells[observed] = self.values[index[observed]]
         return cells
 
-    def take(self, features: np.ndarray) -> "Columns":
+    def take(self, features: np.ndarray) -> Columns:
         sizes = self.offsets[1:][features] - self.offsets[features]
         offsets = _offsets(sizes)
         values = np.empty(offsets[-1])

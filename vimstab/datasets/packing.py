@@ -54,14 +54,14 @@ class PackedCodes:
         )
         return codes[rows, *samples]
 
-    def take(self, features: np.ndarray) -> "PackedCodes":
+    def take(self, features: np.ndarray) -> PackedCodes:
         return replace(self, keys=self.keys[features])
 
     def recodings(self) -> np.ndarray:
         """Per feature, the code of each of the four stored cells."""
         return self.keys[:, None] >> np.arange(0, 8, 2) & 3
 
-    def recoded(self, recodings: np.ndarray) -> "PackedCodes":
+    def recoded(self, recodings: np.ndarray) -> PackedCodes:
         return replace(self, keys=self.keys & ~0xFF | recodings @ 4 ** np.arange(4))
 
     def count_codes(self, rows: np.ndarray) -> np.ndarray:

@@ -71,5 +71,5 @@ class Streams(NamedTuple):
     permutation: int
 
     @classmethod
-    def derive(cls, seed: int, *path: int | str) -> "Streams":
+    def derive(cls, seed: int, *path: int | str) -> Streams:
         return cls(*(derive_key(seed, *path, stream) for stream in cls._fields))

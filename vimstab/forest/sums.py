@@ -59,7 +59,7 @@ class Sums:
     #: votes by class; or else the number of trees that predicted it, and two limbs of their sum.
     votes: np.ndarray
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         return merge([self, other])
 
     def to_bytes(self) -> bytes:
@@ -70,7 +70,7 @@ class Sums:
         return b"".join([line, *(np.ascontiguousarray(array, "<i8").data for array in arrays)])
 
     @classmethod
-    def from_bytes(cls, block: bytes) -> "Sums":
+    def from_bytes(cls, block: bytes) -> Sums:
         body = block.index(b"\n") + 1
         version, *fields = json.loads(block[:body])
         if version > _FORMAT:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeVar
 
 import polars as pl
 
@@ -17,8 +16,6 @@ from vimstab.wording import joined
 
 #: The indices that look at every depth of the top list, the most telling first.
 DEPTH_INDICES = ("kuncheva", "jaccard", "spearman", "mard")
-
-Item = TypeVar("Item")
 
 
 def measures(study: FinishedStudy) -> list[str]:
@@ -40,7 +37,7 @@ def ranking(study: FinishedStudy, measure: str) -> pl.DataFrame:
     return study.rankings[measure]
 
 
-def distinct(values: Iterable[Item]) -> list[Item]:
+def distinct[Item](values: Iterable[Item]) -> list[Item]:
     return list(dict.fromkeys(values))
 
 

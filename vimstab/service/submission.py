@@ -112,7 +112,7 @@ def submit(service: Service, lab: str, request: Request) -> str:
             service.space.charge(connection, lab, study["bytes"])
             connection.execute(insert(studies), study)
             rounds.begin(connection, study["id"], work)
-    except (IntegrityError, NoRoomError):
+    except IntegrityError, NoRoomError:
         # An identical request won the race, or the dataset has just been deleted.
         if earlier := _replay(database, lab, request):
             return earlier

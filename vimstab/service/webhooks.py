@@ -157,6 +157,6 @@ def _seconds(retry_after: str) -> float:
             seconds: float = int(retry_after)
         else:
             seconds = parsedate_to_datetime(retry_after).timestamp() - utc_now().timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0
     return min(seconds, _LONGEST_WAIT_SECONDS)

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar
+from itertools import accumulate, pairwise, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from vimstab.forest import ForestParams, Scores, Streams, Training
 Setting = dict[str, Any]
 #: What a kind's `plan` must know of earlier rounds. Small, and JSON, since the service stores it.
 RoundState = dict[str, Any]
-
-
-Arrays = TypeVar("Arrays", bound=NamedTuple)
 
 
 class PlannedForest(NamedTuple):
@@ -84,7 +81,7 @@ class Plan:
         return self._in_order[at].forest(position - self._starts[at])
 
     def positions(self) -> dict[str, range]:
-        return dict(zip(self.groups, map(range, self._starts, self._starts[1:]), strict=True))
+        return dict(zip(self.groups, starmap(range, pairwise(self._starts)), strict=True))
 
 
 class Piece(NamedTuple):
@@ -112,7 +109,7 @@ class Round:
     #: What only the end of a round reads, such as totals over forests that were not kept.
     carried: Mapping[str, np.ndarray] = field(default_factory=dict)
 
-    def recall(self, kind: type[Arrays]) -> Arrays | None:
+    def recall[Arrays: NamedTuple](self, kind: type[Arrays]) -> Arrays | None:
         """A record that an earlier round gave to `carry`, if one did."""
         arrays = [self.carried.get(f"{kind.__name__}.{name}") for name in kind._fields]
         return None if arrays[0] is None else kind._make(arrays)

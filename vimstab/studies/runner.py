@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from itertools import chain, islice
-from typing import TypeVar
 
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Sums
@@ -18,8 +17,6 @@ from vimstab.studies.spec import StudySpec
 OnProgress = Callable[[int, int], None]
 #: Called with each batch of trees as it is grown. It may raise to stop the work.
 OnTrees = Callable[[int], None]
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 _UNIT_SECONDS = 1.0
 
@@ -65,7 +62,7 @@ def _grow(
     return chain.from_iterable(in_threads(grow_unit, units, n_jobs, on_trees))
 
 
-def in_threads(
+def in_threads[Item, Done](
     work: Callable[[Item, OnTrees], Done],
     items: Iterable[Item],
     n_jobs: int,

@@ -31,7 +31,7 @@ def _as_list(given: Any) -> Any:
     if isinstance(entries, list) and len(entries) == 1 and str(entries[0]).startswith('["'):
         try:
             return json.loads(entries[0])
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return entries
     return entries
 
@@ -128,7 +128,7 @@ class ReadOptions(BaseModel):
             return None
         try:
             "a".encode(name)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise ValueError(f"{name!r} is not a known text encoding") from None
         return codecs.lookup(name).name
 

@@ -1,8 +1,6 @@
 """`reading`: every choice made in reading a file, as plain JSON values."""
 
-from typing import Literal
-
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from typing import Literal, TypedDict
 
 from vimstab.datasets.design import Role
 from vimstab.datasets.outcome import Task

@@ -88,8 +88,8 @@ def _entry(study: FinishedStudy, path: str) -> zipfile.ZipInfo:
     entry = zipfile.ZipInfo(path, study.provenance.finished_at.timetuple()[:6])
     entry.external_attr = 0o100644 << 16
     entry.compress_type = zipfile.ZIP_DEFLATED
-    # The fastest level: digits hardly pack any smaller at the slower ones. Public from 3.13 on.
-    entry._compresslevel = 1  # type: ignore[attr-defined]
+    # The fastest level: digits hardly pack any smaller at the slower ones.
+    entry.compress_level = 1
     return entry
 
 

@@ -13,14 +13,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import psutil
 
 from vimstab.errors import TooLargeError
 from vimstab.service.settings import Settings
-
-Answer = TypeVar("Answer")
 
 _MIB = 1 << 20
 # Real files stay far below these, even the most compressible: sparse counts and genotypes.
@@ -36,7 +34,7 @@ class Budget(NamedTuple):
     cpu_seconds: float
 
     @classmethod
-    def for_input(cls, n_bytes: int, settings: Settings) -> "Budget":
+    def for_input(cls, n_bytes: int, settings: Settings) -> Budget:
         """In proportion, so that a small file that expands is stopped soon."""
         memory = min(_BASE_BYTES + _BYTES_PER_BYTE * n_bytes, settings.max_upload_memory_bytes)
         return cls(memory, _BASE_SECONDS + _SECONDS_PER_MIB * n_bytes / _MIB)
@@ -50,7 +48,7 @@ class Children:
         self._idle: list[_Child] = []
         self._all: set[_Child] = set()
 
-    def __enter__(self) -> "Children":
+    def __enter__(self) -> Children:
         self._put_back(self._take())
         return self
 
@@ -58,7 +56,9 @@ class Children:
         for child in self._all.copy():
             child.kill()
 
-    def run(self, budget: Budget, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    def run[Answer](
+        self, budget: Budget, function: Callable[..., Answer], *arguments: Any
+    ) -> Answer:
         """Gives what the function returns or raises. The caller limits how many run at once."""
         child, fit = self._take(), False
         try:
@@ -72,16 +72,16 @@ class Children:
             raise error
         return answer
 
-    def _take(self) -> "_Child":
+    def _take(self) -> _Child:
         with self._changing:
             child = self._idle.pop() if self._idle else None
         return child if child and child.process.poll() is None else self._replace(child)
 
-    def _put_back(self, child: "_Child") -> None:
+    def _put_back(self, child: _Child) -> None:
         with self._changing:
             self._idle.append(child)
 
-    def _replace(self, old: "_Child | None") -> "_Child":
+    def _replace(self, old: _Child | None) -> _Child:
         if old is not None:
             old.kill()
             self._all.discard(old)
@@ -114,7 +114,7 @@ class _Child:
                 if self._cpu_seconds() > most_seconds:
                     raise _too_much(f"over {budget.cpu_seconds:,.0f} seconds")
             return self._pipe.recv()
-        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+        except EOFError, ConnectionError, psutil.NoSuchProcess:
             if (code := self.process.wait()) in (-signal.SIGABRT, -signal.SIGKILL):
                 raise _too_much("more memory than the server has") from None
             raise RuntimeError(f"The process that read the request ended with {code}.") from None

@@ -27,7 +27,7 @@ class Work(NamedTuple):
     cost: float
 
     @classmethod
-    def of(cls, cutter: Cutter, spans: list[Span]) -> "Work":
+    def of(cls, cutter: Cutter, spans: list[Span]) -> Work:
         return cls(spans, sum(span.n_trees for span in spans), cutter.cost(spans))
 
 

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Double, Row, Select, create_engine, event, exc, make_url
 from sqlalchemy.ext.compiler import compiles
@@ -22,7 +22,6 @@ OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.Time
 ID_PATTERN = "^[0-9a-f]{32}$"
 Query = Select[*tuple[Any, ...]]
 SqlRow = Row[*tuple[Any, ...]]
-Record = TypeVar("Record")
 
 _BUSY_SECONDS = 30
 # Keepalives, so that a server that vanishes is noticed within a minute.
@@ -64,7 +63,7 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
     return "date_part('epoch', statement_timestamp())"
 
 
-class Page(NamedTuple, Generic[Record]):
+class Page[Record](NamedTuple):
     rows: list[Record]
     next_token: str | None
 
@@ -130,11 +129,11 @@ class Database:
         with self.read() as connection:
             return connection.scalar(query)
 
-    def records(self, kind: Callable[..., Record], query: Query) -> list[Record]:
+    def records[Record](self, kind: Callable[..., Record], query: Query) -> list[Record]:
         with self.read() as connection:
             return records(connection, kind, query)
 
-    def page(
+    def page[Record](
         self, kind: Callable[..., Record], query: Query, size: int, token: str | None
     ) -> Page[Record]:
         """Newest first. Records that come or go meanwhile shift nothing."""
@@ -166,6 +165,8 @@ class Database:
         )
 
 
-def records(connection: Connection, kind: Callable[..., Record], query: Query) -> list[Record]:
+def records[Record](
+    connection: Connection, kind: Callable[..., Record], query: Query
+) -> list[Record]:
     """Each row as a `kind`, such as those in `rows`."""
     return [kind(**row._asdict()) for row in connection.execute(query)]

@@ -15,7 +15,7 @@ class Source(NamedTuple):
     sha256: str
 
     @classmethod
-    def write(cls, name: str, folder: Path, parts: Iterable[bytes | memoryview]) -> "Source":
+    def write(cls, name: str, folder: Path, parts: Iterable[bytes | memoryview]) -> Source:
         path = folder / secrets.token_hex(8)
         return cls(name, path, write_hashed(path, parts))
 

@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Mapping
+from compression import zstd
 
 import numpy as np
-import zstandard
 from sqlalchemy import Connection, delete, insert, select
 
 from vimstab.service.storage.blobs import CHUNK_BYTES
@@ -37,11 +37,11 @@ def pack_carried(arrays: Mapping[str, np.ndarray]) -> dict[str, bytes]:
     buffer = io.BytesIO()
     for array in (np.array(list(arrays)), *arrays.values()):
         np.save(buffer, array, allow_pickle=False)
-    return {CARRIED: zstandard.compress(buffer.getbuffer(), 1)}
+    return {CARRIED: zstd.compress(buffer.getbuffer(), 1)}
 
 
 def carried(database: Database, study_id: str) -> dict[str, np.ndarray]:
     if not (stored := read(database, study_id, CARRIED)):
         return {}
-    buffer = io.BytesIO(zstandard.decompress(stored))
+    buffer = io.BytesIO(zstd.decompress(stored))
     return {name: np.load(buffer) for name in np.load(buffer).tolist()}

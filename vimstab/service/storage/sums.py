@@ -1,10 +1,10 @@
 """Forests' sums in SQL. They are exact integers, so units may add to them in any order."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from compression import zstd
 from itertools import zip_longest
 from typing import NamedTuple
 
-import zstandard
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from vimstab.forest import Sums, merge
@@ -92,8 +92,8 @@ def trim(connection: Connection, study_id: str, kept: Mapping[int, int]) -> int:
 
 
 def _compress(part: Sums) -> bytes:
-    return zstandard.compress(part.to_bytes(), 1)
+    return zstd.compress(part.to_bytes(), 1)
 
 
 def _decompress(data: bytes) -> Sums:
-    return Sums.from_bytes(zstandard.decompress(data))
+    return Sums.from_bytes(zstd.decompress(data))

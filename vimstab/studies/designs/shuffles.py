@@ -100,6 +100,6 @@ def add_shuffles(
     )
     if totals is None:
         return new
-    score, as_high, on_shortlist, beaten = map(np.add, totals[:-1], new[:-1])
+    score, as_high, on_shortlist, beaten = map(np.add, totals[:-1], new[:-1], strict=True)
     tail = highest(np.append(totals.tail, new.tail))
     return NullTotals(score, as_high, on_shortlist, beaten, tail)

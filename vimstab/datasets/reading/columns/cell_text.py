@@ -78,7 +78,7 @@ class Markers(NamedTuple):
     numbers: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, entries: Iterable[str]) -> "Markers":
+    def of(cls, entries: Iterable[str]) -> Markers:
         texts = set()
         for entry in entries:
             parts = [] if re.search(r"\d,\d", entry) else entry.split(",")

@@ -21,6 +21,6 @@ def as_days(dates: list[str]) -> np.ndarray | None:
             parse(date, dayfirst=day_first and bool(_DAY_AND_MONTH.match(date)), ignoretz=True)
             for date in dates
         ]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return np.array([(moment - _ORIGIN).total_seconds() / 86_400 for moment in moments])

@@ -37,7 +37,7 @@ def as_frame(X: Any) -> Frame:
     return _from_array(X.toarray() if hasattr(X, "toarray") else X)
 
 
-def frame_cells(frame: Frame, samples: np.ndarray, style: "NumberStyle | None" = None) -> Cells:
+def frame_cells(frame: Frame, samples: np.ndarray, style: NumberStyle | None = None) -> Cells:
     """Numeric columns stay where they are, and are converted a block at a time."""
     textual = np.flatnonzero(~frame.is_numeric)
     rows = slice(None) if len(samples) == frame.n_samples else samples
@@ -76,7 +76,7 @@ def as_texts(objects: np.ndarray) -> list[str]:
     return ["" if text == "NaT" else text for text in spelt]
 
 
-def _parse(objects: np.ndarray, style: "NumberStyle | None", vocabulary: Vocabulary) -> np.ndarray:
+def _parse(objects: np.ndarray, style: NumberStyle | None, vocabulary: Vocabulary) -> np.ndarray:
     if objects.dtype == object and set(map(type, objects.flat)) <= {int, float}:
         numbers = objects.astype(np.float64)
         if np.isfinite(numbers).all():

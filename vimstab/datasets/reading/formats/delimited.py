@@ -84,7 +84,7 @@ def _unquote(
 
     try:
         return next(csv.reader(continued(), delimiter=separator, skipinitialspace=True))
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         if whole:
             raise unclosed() from None
         return [line]
