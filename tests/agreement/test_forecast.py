@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from tests.studies.genes import genes, index_row, study
 from vimstab import stability
-from vimstab.agreement.forecast.curves import _add_indices, _update_top, forecast, size_reaching
+from vimstab.agreement.forecast.curves import forecast, size_reaching
 from vimstab.agreement.forecast.posterior import _whittaker, posterior
+from vimstab.agreement.forecast.simulation import _add_indices, _update_top
 from vimstab.agreement.forecast.true_scores import Pilot
 from vimstab.agreement.indices import INDICES
 from vimstab.datasets.arrays import dataset_from_arrays

@@ -124,12 +124,13 @@ class Executor:
         lease.check()
         if lease.times()[0] < self._settings.unit_seconds:
             return
+        lease.paused = True
         with suppress(*OUTAGES):
             units.end_turn(self._database, lease.claim, *lease.times())
             while claim := self._claim(lease.claim.study.id):
                 self.execute(claim, beside_paused=True)
                 lease.check()
-        lease.restart_clock()
+        lease.start_turn()
 
     def _put_back(self, lease: Lease) -> None:
         lease.check()

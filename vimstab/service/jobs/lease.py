@@ -1,5 +1,6 @@
 """Keeps a worker's claim alive while it works."""
 
+import os
 import threading
 import time
 
@@ -9,6 +10,10 @@ from vimstab.service.context import Service
 from vimstab.service.jobs import units
 from vimstab.service.jobs.units import Claim, LeaseLostError
 from vimstab.service.storage.database import OUTAGES
+
+# Trees and summaries soon notice a lost lease. Under work that does not, such as one huge tree,
+# the process leaves after this long, and its pool starts another.
+_SECONDS_TO_LET_GO = 3
 
 log = structlog.get_logger(__name__)
 
@@ -20,10 +25,12 @@ class Lease:
         self.claim = claim
         self.over = threading.Event()
         self._lost = False
-        self.restart_clock()
+        self.start_turn()
         threading.Thread(target=self._renew, args=(service,), name="lease", daemon=True).start()
 
-    def restart_clock(self) -> None:
+    def start_turn(self) -> None:
+        #: Whether the process is at another study's work, which must not be lost for this one's.
+        self.paused = False
         self._started = time.perf_counter(), time.process_time()
 
     def times(self) -> tuple[float, float]:
@@ -43,3 +50,7 @@ class Lease:
                 self._lost = True
             except OUTAGES as error:
                 log.warning("lease not renewed", study_id=self.claim.study.id, error=str(error))
+        while not self.over.wait(_SECONDS_TO_LET_GO):
+            if not self.paused:
+                log.warning("leaving to drop work that is not wanted", study_id=self.claim.study.id)
+                os._exit(0)
