@@ -8,7 +8,7 @@ from sqlalchemy import select, true
 
 from vimstab.pauses import pause
 from vimstab.service import studies
-from vimstab.service.jobs import completion
+from vimstab.service.jobs import completion, lease
 from vimstab.service.jobs.execution import Executor
 from vimstab.service.storage import tables
 from vimstab.studies.kinds import KINDS
@@ -98,3 +98,22 @@ def test_a_summary_that_is_no_longer_this_workers_stops_at_its_next_pause(bench,
     again = list(range(STEPS)) if mishap == "lapsed" else []
     assert steps == [0, 1, 2, *again]
     assert bench.study(study_id).status == ("succeeded" if again else "cancelled")
+
+
+def test_cancelling_a_paused_summary_spares_the_work_beside_it(bench, slow, monkeypatch):
+    exits, other = [], []
+    monkeypatch.setattr(lease, "_SECONDS_TO_LET_GO", 0.5)
+    monkeypatch.setattr(lease.os, "_exit", exits.append)
+
+    def on_step(runs, step):
+        if (runs, step) == (2, 0):
+            other.append(bench.submit(50, runs=3, kind="slow"))
+        elif runs == 3 and not bench.study(paused).done:
+            studies.cancel(bench.database, "lab", paused)
+            time.sleep(2.5)  # past the next renewal, and the time to let go
+
+    slow.on_step = on_step
+    paused = bench.submit(50, runs=2, kind="slow")
+    work(bench)
+    assert [bench.study(one).status for one in (paused, *other)] == ["cancelled", "succeeded"]
+    assert not exits
