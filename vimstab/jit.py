@@ -129,9 +129,11 @@ class _ShortLoopLibrary(JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            # So that LLVM may drop the fields of their arguments that they do not read.
             if function.linkage == llvm.Linkage.linkonce_odr:
+                # LLVM may then drop the fields of its arguments that it does not read. So it needs
+                # a name of its own, or another kernel's call would be bound to the altered copy.
                 function.linkage = llvm.Linkage.internal
+                function.name += ".internal"
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_unrolling = tuning.loop_interleaving = False
         tuning.loop_vectorization = tuning.slp_vectorization = False

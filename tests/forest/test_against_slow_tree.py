@@ -180,6 +180,14 @@ def test_mda_holds_over_several_batches_of_rows(n_classes, seed):
     check_permutation(random_dataset(seed, 1600, [900, 70, 3, 5000], n_classes, [1]), seed, "mda")
 
 
+@pytest.mark.parametrize("span", [30, 900])
+@settings(max_examples=2)
+@given(seed=SEEDS)
+def test_mda_holds_over_several_blocks_of_features(span, seed):
+    tree, _ = check_permutation(random_dataset(seed, 400, [5, *[span] * 39], 3, [0]), seed, "mda")
+    assert len(tree.features) > 16
+
+
 @settings(max_examples=40)
 @given(SEEDS, st.integers(20, 200), st.sampled_from([0, 2, 4]))
 def test_conditional_mda_permutes_within_the_cells_of_associated_features(seed, n, n_classes):

@@ -56,6 +56,30 @@ def test_the_checked_mode_fails_at_an_index_outside_its_array():
     assert python("-c", OUTSIDE, **CHECKED).split() == ["inside", *["outside"] * 4]
 
 
+SHARED = """
+from vimstab.jit import kernel, not_inlined, short_loop_kernel
+
+@not_inlined
+def second(unused, number):
+    return number * number
+
+@short_loop_kernel
+def one(unused, number):
+    return second(unused, number) + second(number, unused)
+
+@kernel
+def other(unused, number):
+    return second(unused, number)
+
+print(one(2, 3), other(2, 3))
+"""
+
+
+def test_two_kernels_can_share_a_function_that_one_of_them_has_altered(tmp_path):
+    (tmp_path / "shared.py").write_text(SHARED)
+    assert python(tmp_path / "shared.py", VIMSTAB_CACHE_DIR=str(tmp_path)).split() == ["13", "9"]
+
+
 on_x86 = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="AVX2 is x86's")
 
 

@@ -15,7 +15,13 @@ from vimstab.forest.kernels.permutation import (
     walk_to_leaves,
 )
 from vimstab.forest.kernels.random import word_at
-from vimstab.forest.kernels.row_sets import RowSets, score_row_sets, suits_row_sets, tally_set_votes
+from vimstab.forest.kernels.row_sets import (
+    RowSets,
+    list_ranks,
+    score_row_sets,
+    suits_row_sets,
+    tally_set_votes,
+)
 from vimstab.forest.kernels.simd.pointers import advanced, pointers
 from vimstab.forest.kernels.tally import (
     NOT_WANTED,
@@ -108,6 +114,7 @@ def _permute(
     if classes > 1 or by_sets:
         count_classes(data, walks, n_rows)
     if by_sets:
+        list_ranks(data, tree, walks, sets, shape, plain, sets.by_row)
         score_row_sets(data, tree, walks, sets, shape, classes)
         if votes:
             tally_set_votes(data, walks, sets, tally, shape)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vimstab.forest.kernels.cells import column_of, rank_at
+from vimstab.forest.kernels.cells import column_of, copy_by_row, pick_rows, rank_at
 from vimstab.forest.kernels.simd.instructions import (
     bit_length,
     count_ones,
@@ -19,7 +19,8 @@ from vimstab.forest.kernels.simd.instructions import (
     signed,
 )
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
-from vimstab.forest.kernels.simd.vectors import convert, full, load, mask_bits, store
+from vimstab.forest.kernels.simd.transposing import FEWEST_ROWS, ROW_BYTES, row_length
+from vimstab.forest.kernels.simd.vectors import Vector, convert, full, load, mask_bits, store
 from vimstab.forest.kernels.tally import Tally
 from vimstab.forest.kernels.workspace import (
     CUT,
@@ -42,13 +43,19 @@ _MOST_SLOTS, _MOST_LEVELS = 64, 31
 #: Beyond this many rows a walk's steps are fewer than the words of the sets.
 _MOST_ROWS = 1 << 14
 _MOST_WORDS = 1 << 21
+#: Whole columns are transposed if they have no more than this many rows for each out-of-bag one.
+_MOST_COPIED = 6
 
 
 class RowSets(NamedTuple):
     """Scratch for one tree. A set has a bit for each out-of-bag row, in whole vectors."""
 
-    #: By slot, each row's rank, and then each row's donor's.
+    #: By slot, each row's rank, and then those of two rows' worth of donors.
     ranks: Pointer
+    #: Per slot, where the ranks of its rows' donors start in `ranks`.
+    donated: Pointer
+    #: For `cells.copy_by_row`. None if the codes are packed.
+    by_row: Pointer
     #: By split, the rows that go right, and then those whose donors would.
     sides: Pointer
     #: A frame for a leaf of each class, then a stack of frames for subtrees. A frame has the rows
@@ -65,10 +72,12 @@ def new_row_sets(data: Data, n_rows: int, wanted: bool) -> RowSets:
     n_rows *= bool(wanted and fits)
     slots, words = min(most_slots(data, n_rows), _MOST_SLOTS), -(-n_rows // 512) * 8
     room = min((n_rows + data.n_classes) * (slots + 16) * words, _MOST_WORDS)
+    cell = data.codes.dtype.type if data.packing is None else np.uint8
+    copied = min(data.n_rows, _MOST_COPIED * n_rows) * ROW_BYTES // data.codes.itemsize
     return RowSets(
-        ranks=np.zeros(
-            2 * slots * n_rows + 64, data.codes.dtype if data.packing is None else np.uint8
-        ),
+        ranks=np.zeros(3 * (slots + ROW_BYTES) * n_rows + 64, cell),
+        donated=np.empty(slots, np.int64),
+        by_row=aligned(copied, cell, np.empty) if data.packing is None else None,
         sides=aligned(room, np.int64, np.empty),
         frames=aligned(room, np.int64, np.empty),
         room=room,
@@ -95,10 +104,10 @@ def suits_row_sets(data: Data, sets: RowSets, shape: tuple[int, int, int]) -> bo
 def score_row_sets(
     data: Data, tree: Tree, walks: Walks, sets: RowSets, shape: tuple[int, int, int], columns: int
 ) -> None:
-    """Set `loss_rises` (`columns` for each slot). `class_sizes` must be set."""
+    """Set `loss_rises` (`columns` for each slot). `class_sizes` and `ranks` must be set."""
     n_splits, n_slots, n_rows = shape
     words, fixed, frame = _sizes(data, n_slots, n_rows)
-    _find_sides(data, tree, walks, sets, shape, words)
+    _find_sides(tree, sets, shape, words)
     _fill_leaves(data, walks, sets, words, fixed, frame)
     depth = 0
     # Right children were grown first, so in reverse a split finds its right child on top.
@@ -136,34 +145,62 @@ def score_row_sets(
 
 
 @inlined
-def _find_sides(
-    data: Data, tree: Tree, walks: Walks, sets: RowSets, shape: tuple[int, int, int], words: int
+def list_ranks(
+    data: Data,
+    tree: Tree,
+    walks: Walks,
+    sets: RowSets,
+    shape: tuple[int, int, int],
+    rotated: bool,
+    by_row: Pointer,
 ) -> None:
-    n_splits, n_slots, n_rows = shape
+    """`rotated` says that the donors are those of `draw_donors`. `by_row` is that of `sets`."""
+    _, n_slots, n_rows = shape
+    stride = 3 * n_rows
+    suits = rotated and n_rows >= FEWEST_ROWS and data.n_rows <= min(n_slots, _MOST_COPIED) * n_rows
+    if by_row is not None and suits:
+        for slot in range(0, n_slots, row_length(by_row)):
+            copy_by_row(data, advanced(tree.slot_features, slot), by_row)
+            ranks = advanced(sets.ranks, slot * stride)
+            pick_rows(by_row, walks.rows, n_rows, ranks, stride)
+            pick_rows(by_row, walks.donors, 2 * n_rows, advanced(ranks, n_rows), stride)
+        for slot in range(n_slots):
+            sets.donated[slot] = slot * stride + n_rows + walks.donor_starts[slot]
+        return
     for slot in range(n_slots):
         column, ranks = (
             column_of(data, tree.slot_features[slot]),
-            advanced(sets.ranks, 2 * slot * n_rows),
+            advanced(sets.ranks, slot * stride),
         )
         donors = advanced(walks.donors, walks.donor_starts[slot])
         for at in range(n_rows):
-            ranks[at], ranks[n_rows + at] = (
-                rank_at(column, walks.rows[at]),
-                rank_at(column, donors[at]),
-            )
+            own, donated = rank_at(column, walks.rows[at]), rank_at(column, donors[at])
+            ranks[at], ranks[n_rows + at] = own, donated
+        sets.donated[slot] = slot * stride + n_rows
+
+
+@inlined
+def _find_sides(tree: Tree, sets: RowSets, shape: tuple[int, int, int], words: int) -> None:
+    n_splits, _, n_rows = shape
     for split in range(n_splits):
         record = advanced(tree.splits, SPLIT_FIELDS * (split + 1))
-        cut, levels = record[CUT], full(64, np.int32(tree.right_levels[record[LEVELS]]))
-        for donated in range(2):
-            ranks = advanced(sets.ranks, (2 * record[SLOT] + donated) * n_rows)
-            sides = advanced(sets.sides, (2 * split + donated) * words)
-            if record[LEVELS]:
-                for word in range((n_rows + 63) >> 6):
-                    held = convert(load(ranks, 64 * word, 64), np.int32) & _MOST_LEVELS
-                    sides[word] = mask_bits(levels >> held & 1 == 1)
-            else:
-                for word in range((n_rows + 63) >> 6):
-                    sides[word] = mask_bits(load(ranks, 64 * word, 64) > cut)
+        own = advanced(sets.ranks, 3 * record[SLOT] * n_rows)
+        donated = advanced(sets.ranks, sets.donated[record[SLOT]])
+        sides, cut = advanced(sets.sides, 2 * split * words), record[CUT]
+        if record[LEVELS]:
+            levels = full(64, np.int32(tree.right_levels[record[LEVELS]]))
+            for word in range((n_rows + 63) >> 6):
+                sides[word] = _among(load(own, 64 * word, 64), levels)
+                sides[words + word] = _among(load(donated, 64 * word, 64), levels)
+        else:
+            for word in range((n_rows + 63) >> 6):
+                sides[word] = mask_bits(load(own, 64 * word, 64) > cut)
+                sides[words + word] = mask_bits(load(donated, 64 * word, 64) > cut)
+
+
+@inlined
+def _among(ranks: Vector, levels: Vector) -> int:
+    return mask_bits(levels >> (convert(ranks, np.int32) & _MOST_LEVELS) & 1 == 1)
 
 
 @inlined

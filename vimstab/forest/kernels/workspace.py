@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vimstab.forest.kernels.simd.pointers import Pointer
-from vimstab.forest.kernels.simd.transposing import TRANSPOSED_ROWS
+from vimstab.forest.kernels.simd.transposing import FEWEST_ROWS, ROW_BYTES
 from vimstab.jit import inlined
 
 #: Candidates are scored this many at a time.
@@ -113,7 +113,7 @@ class Search(NamedTuple):
     mask_words: Pointer
     #: Per mask, where its lines end.
     mask_ends: Pointer
-    #: What each of the node's rows adds to its plane, in 16 bits. For classes only.
+    #: What each of the node's rows adds to its plane, in 16 bits, twice. For classes only.
     narrow: Pointer
     #: The same in 64 bits, for every criterion.
     wide: Pointer
@@ -174,7 +174,7 @@ class Tree(NamedTuple):
     leaf_values: Pointer
     #: The features that this tree uses each have a slot. Per feature, that; -1 between trees.
     slot_of: Pointer
-    #: Per slot, its feature.
+    #: Per slot, its feature. Whole blocks are read, so those past the last hold some feature too.
     slot_features: Pointer
     #: Per slot, the summed gains of its splits.
     slot_gains: Pointer
@@ -244,7 +244,7 @@ def new_search(data: Data, n_rows: int) -> Search:
     words = max(span // 64, n_rows) + 2
     screened = data.screened_span > 0
     in_bytes = data.codes.dtype == np.uint8
-    pairs = screened and in_bytes and data.criterion == GINI and data.n_rows >= TRANSPOSED_ROWS
+    pairs = screened and in_bytes and data.criterion == GINI and data.n_rows >= FEWEST_ROWS
     mask_room = 0 if data.packing is None else WEIGHT_BITS * min(planes * data.stride, 2 * n_rows)
     return Search(
         stream=np.zeros(1, np.int64),
@@ -265,7 +265,7 @@ def new_search(data: Data, n_rows: int) -> Search:
         masks=aligned(mask_room, np.int64),
         mask_words=np.empty(mask_room // 8, np.int32),
         mask_ends=np.empty(planes * WEIGHT_BITS, np.int32),
-        narrow=aligned(n_rows, np.int16),
+        narrow=aligned(2 * n_rows, np.int16),
         wide=aligned(2 * n_rows, np.int64),
         planes=aligned(n_rows, np.int32),
         running_draws=aligned(16, np.int32),
@@ -301,7 +301,7 @@ def new_tree(data: Data, n_rows: int) -> Tree:
         right_levels=np.zeros(1 + nodes * level_words, np.int64),
         leaf_values=np.empty(nodes),
         slot_of=np.full(data.n_features, -1, np.int32),
-        slot_features=np.empty(nodes, np.int32),
+        slot_features=np.zeros(nodes + ROW_BYTES, np.int32),
         slot_gains=np.empty(nodes),
     )
 

@@ -38,10 +38,10 @@ def plane_rows(search: Search, node: Node, plane: int) -> tuple[int, int, Pointe
 
 
 @inlined
-def one_plane_scores(search: Search, node: Node, left: Vector) -> Vector:
+def one_plane_scores(node: Node, left: Vector) -> Vector:
     """Score cuts of a node with one plane, from the sums of their left sides."""
     if node.criterion == GINI:
-        return gini.one_plane_scores(search, node, left)
+        return gini.one_plane_scores(node, left)
     if node.criterion == LOG_RANK:
         return log_rank.one_plane_scores(node, left)
     return variance.one_plane_scores(node, left)

@@ -7,7 +7,7 @@ import numpy as np
 
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.random import next_below
-from vimstab.forest.kernels.simd.halves import join_halves, split_halves
+from vimstab.forest.kernels.simd.halves import as_halves, join_halves, split_halves
 from vimstab.forest.kernels.simd.instructions import lowest_one
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
 from vimstab.forest.kernels.simd.vectors import (
@@ -50,7 +50,8 @@ def describe(search: Search, items: Pointer, size: int) -> Node:
         ceiling = most * rest
     else:
         ceiling = (most * most * rest + (squares - most * most) * most) / (most * rest)
-    return Node(GINI, items, size, weight, present, (present + 1) >> 1, squares, 0, 1, ceiling)
+    n_planes = (present + 1) >> 1
+    return Node(GINI, items, size, weight, present, n_planes, squares, 0, 1, ceiling, totals[0])
 
 
 @inlined
@@ -67,7 +68,7 @@ def _set_amounts(search: Search, items: Pointer, at: int, classes_before: int) -
     first, second = where(upper_half, zero, draws), where(upper_half, draws, zero)
     store(search.planes, at, classes >> 1)
     store(search.wide, at, join_halves(first, second))
-    store(search.narrow, at, convert(first + second * (1 << 8), np.int16))
+    store(search.narrow, 2 * at, as_halves((first + second * (1 << 8)) * 0x10001))
     store(search.running_draws, 0, running & 0xFFFF)
     return mask_bits(continues) ^ 0xFFFF
 
@@ -101,17 +102,15 @@ def level_mean(counts: Pointer) -> float:
 
 
 @inlined
-def two_class_contrast(search: Search, first: Vector, second: Vector) -> Vector:
-    return first * search.class_totals[1] - second * search.class_totals[0]
+def two_class_contrast(node: Node, first: Vector, second: Vector) -> Vector:
+    return first * (node.weight - node.first_class) - second * node.first_class
 
 
 @inlined
-def two_class_terms(
-    search: Search, node: Node, first: Vector, second: Vector
-) -> tuple[Vector, Vector]:
+def two_class_terms(node: Node, first: Vector, second: Vector) -> tuple[Vector, Vector]:
     """The score is the first of these, squared, over the second."""
     size = first + second
-    return two_class_contrast(search, first, second), size * (node.weight - size)
+    return two_class_contrast(node, first, second), size * (node.weight - size)
 
 
 @inlined
@@ -144,9 +143,9 @@ def _halves(counts: Vector) -> tuple[Vector, Vector]:
 
 
 @inlined
-def one_plane_scores(search: Search, node: Node, left: Vector) -> Vector:
+def one_plane_scores(node: Node, left: Vector) -> Vector:
     first, second = _halves(left)
-    contrast, sizes = two_class_terms(search, node, first, second)
+    contrast, sizes = two_class_terms(node, first, second)
     return contrast * contrast / sizes
 
 

@@ -48,7 +48,7 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
     differ = data.response[row_of(items[0])] != data.response[row_of(items[size - 1])]
     ceiling = np.inf if differ and n_events and weight >= 2 * LEAST_CHILD else 0.0
     least = max(min(data.nodesize, weight) >> 1, LEAST_CHILD)
-    return Node(LOG_RANK, items, size, weight, 0, n_planes, expected, n_events, least, ceiling)
+    return Node(LOG_RANK, items, size, weight, 0, n_planes, expected, n_events, least, ceiling, 0)
 
 
 @inlined

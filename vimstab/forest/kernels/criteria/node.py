@@ -26,3 +26,5 @@ class Node(NamedTuple):
     least_child: int
     #: No split can score higher; 0 if there is nothing to gain.
     ceiling: float
+    #: The draws of its first class; 0 where the outcome has none.
+    first_class: int

@@ -35,11 +35,11 @@ def describe(data: Data, search: Search, items: Pointer, size: int) -> Node:
         for at in range(size):
             search.wide[at] = draws = weight_of(items[at])
             search.wide[size + at] = draws * data.response[row_of(items[at])]
-    node = Node(
-        VARIANCE, items, size, weight, 0, n_planes, total, 0, 1, np.inf if differences else 0.0
-    )
+    ceiling = np.inf if differences else 0.0
+    node = Node(VARIANCE, items, size, weight, 0, n_planes, total, 0, 1, ceiling, 0)
     if differences and n_planes == 1 and weight > data.nodesize and size <= min(data.mtry >> 2, 16):
-        return Node(VARIANCE, items, size, weight, 0, 1, total, 0, 1, _ceiling(data, search, node))
+        ceiling = _ceiling(data, search, node)
+        return Node(VARIANCE, items, size, weight, 0, 1, total, 0, 1, ceiling, 0)
     return node
 
 

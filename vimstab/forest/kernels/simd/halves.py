@@ -16,6 +16,13 @@ def _as_halves(builder: Any, vector: Any) -> Any:
 
 
 @instruction
+def as_halves(_: Any, vector: Any) -> Any:
+    """The same bits as twice as many lanes."""
+    result = VectorType(types.Integer.from_bitwidth(vector.dtype.bitwidth // 2), 2 * vector.length)
+    return result(vector), lambda _, builder, __, args: _as_halves(builder, args[0])
+
+
+@instruction
 def split_halves(_: Any, vector: Any) -> Any:
     """The low halves of 64-bit lanes, and the high halves."""
     result = types.UniTuple(VectorType(types.int32, vector.length), 2)

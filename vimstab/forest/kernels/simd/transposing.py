@@ -1,53 +1,101 @@
-"""Columns of bytes as rows."""
+"""Columns of codes as rows, and back. Copying a whole row costs no more than copying one cell.
+
+A row is ROW_BYTES long, so narrow codes give more columns to a block than wide ones.
+"""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from vimstab.forest.kernels.simd.instructions import instruction
 from vimstab.forest.kernels.simd.pointers import address
 from vimstab.forest.kernels.simd.vectors import shuffled
 
-TRANSPOSED_ROWS = 32
-_COLUMNS = 16
+ROW_BYTES = 16
+#: The fewest rows that can be transposed.
+FEWEST_ROWS = 2 * ROW_BYTES
+_WORD = ir.IntType(64)
 
 
-def _interleaved(builder: Any, first: Any, second: Any, start: int) -> Any:
-    """Eight bytes of each from `start` on, in turn, within each 16. One x86 instruction."""
-    lanes = [
-        block + start + lane + offset
-        for block in range(0, TRANSPOSED_ROWS, _COLUMNS)
-        for lane in range(_COLUMNS // 2)
-        for offset in (0, TRANSPOSED_ROWS)
-    ]
+def _width(pointer: Any) -> int:
+    return 8 * ROW_BYTES // pointer.dtype.bitwidth
+
+
+def _joined(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
     return builder.shuffle_vector(first, second, order)
 
 
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """The vectors' first halves are one square, and their second another. x86 shuffles so."""
+    width, half = len(vectors), len(vectors) // 2
+    low = [at + i + other for at in (0, width) for i in range(half) for other in (0, 2 * width)]
+    for _ in range(half.bit_length()):
+        vectors = [
+            _joined(builder, *pair, [lane + start for lane in low])
+            for pair in zip(vectors[:half], vectors[half:], strict=True)
+            for start in (0, half)
+        ]
+    return vectors
+
+
+def _cells(context: Any, builder: Any, pointer: Any, at: Any, dtype: Any, length: int) -> Any:
+    kind = ir.VectorType(context.get_value_type(dtype), length).as_pointer()
+    return builder.bitcast(address(context, builder, pointer, at, length), kind)
+
+
+def _item(context: Any, builder: Any, pointer: Any, at: Any) -> Any:
+    return builder.sext(builder.load(address(context, builder, pointer, at)), _WORD)
+
+
 @instruction
-def store_transposed(_: Any, rows: Any, columns: Any, start: Any) -> Any:
-    """Copy TRANSPOSED_ROWS rows of 16 columns, from `start` on, to their places in `rows`."""
+def row_length(_: Any, rows: Any) -> Any:
+    """The columns of a block. Half as many as the rows that the two below take at a time."""
+    return types.int64(rows), lambda *_: _WORD(_width(rows))
+
+
+@instruction
+def columns_to_rows(_: Any, codes: Any, features: Any, stride: Any, rows: Any, start: Any) -> Any:
+    """Copy a block of the features' columns, from row `start` on, to its place in `rows`."""
+    width, dtype = _width(rows), rows.dtype
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        def vector_at(pointer: Any, at: Any, length: int) -> Any:
-            kind = ir.VectorType(ir.IntType(8), length).as_pointer()
-            return builder.bitcast(address(context, builder, pointer, at, length), kind)
+        source, listed, step, target, first = args
+        vectors = []
+        for column in range(width):
+            at = builder.add(
+                builder.mul(_item(context, builder, listed, _WORD(column)), step), first
+            )
+            vectors.append(
+                builder.load(_cells(context, builder, source, at, dtype, 2 * width), align=1)
+            )
+        vectors, corner = _transposed(builder, vectors), builder.mul(first, _WORD(width))
+        for row in range(2 * width):
+            square, number = divmod(row, width)
+            cells = shuffled(builder, vectors[number], range(square * width, (square + 1) * width))
+            at = builder.add(corner, _WORD(row * width))
+            builder.store(cells, _cells(context, builder, target, at, dtype, width), align=1)
 
-        target, sources, first = args
-        vectors = [
-            builder.load(vector_at(column, first, TRANSPOSED_ROWS), align=1)
-            for column in cgutils.unpack_tuple(builder, sources)
-        ]
-        for _round in range(4):
-            pairs = zip(vectors[:8], vectors[8:], strict=True)
-            vectors = [_interleaved(builder, *pair, half) for pair in pairs for half in (0, 8)]
-        corner = builder.mul(first, first.type(_COLUMNS))
-        for row in range(TRANSPOSED_ROWS):
-            block, number = divmod(row, _COLUMNS)
-            lanes = range(block * _COLUMNS, (block + 1) * _COLUMNS)
-            place = vector_at(target, builder.add(corner, first.type(row * _COLUMNS)), _COLUMNS)
-            builder.store(shuffled(builder, vectors[number], lanes), place, align=1)
+    return types.none(codes, features, types.int64, rows, types.int64), emit
 
-    return types.none(rows, columns, types.int64), emit
+
+@instruction
+def rows_to_columns(_: Any, rows: Any, chosen: Any, columns: Any, stride: Any) -> Any:
+    """Copy the first few `chosen` rows to the starts of columns that lie `stride` apart."""
+    width, dtype = _width(rows), rows.dtype
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        source, listed, target, step = args
+
+        def row(number: int) -> Any:
+            at = builder.mul(_item(context, builder, listed, _WORD(number)), _WORD(width))
+            return builder.load(_cells(context, builder, source, at, dtype, width), align=1)
+
+        lanes = list(range(2 * width))
+        vectors = [_joined(builder, row(at), row(at + width), lanes) for at in range(width)]
+        for column, cells in enumerate(_transposed(builder, vectors)):
+            at = builder.mul(step, _WORD(column))
+            builder.store(cells, _cells(context, builder, target, at, dtype, 2 * width), align=1)
+
+    return types.none(rows, chosen, columns, types.int64), emit

@@ -15,7 +15,7 @@ from vimstab.forest.kernels.simd.vectors import (
     store,
     where,
 )
-from vimstab.forest.kernels.workspace import LOCAL_RANKS_TWICE, Data, Search, row_of
+from vimstab.forest.kernels.workspace import GINI, LOCAL_RANKS_TWICE, Data, Search, row_of
 from vimstab.jit import inlined
 
 
@@ -126,28 +126,44 @@ def score_boundaries(
     search: Search, node: Node, table: Pointer, span: int, stride: int, buffer: int
 ) -> float:
     """Score the cut after each entry into the buffer, clear the table, and return the best."""
+    scores = advanced(search.scores, buffer)
+    if node.n_planes > 1:
+        return _sweep_planes(search, node, table, span, stride, scores)
+    if node.criterion == GINI:
+        # Compiled apart, so that its loop tests no criterion.
+        return _sweep_one_plane(node, table, span, scores)
+    return _sweep_one_plane(node, table, span, scores)
+
+
+@inlined
+def _sweep_one_plane(node: Node, table: Pointer, span: int, out: Pointer) -> float:
     best = absent = full(8, -1.0)
-    zero = full(8, 0)
-    if node.n_planes == 1:
-        before = zero
-        for at in range(0, span, 8):
-            counts = load(table, at, 8)
-            store(table, at, zero)
-            added = running_sum(counts)
-            scores = where(counts == 0, absent, one_plane_scores(search, node, before + added))
-            before = before + last_everywhere(added)
-            store(search.scores, buffer + at, scores)
-            best = where(scores > best, scores, best)
-    else:
-        for at in range(0, span, 8):
-            seen = zero
-            for plane in range(node.n_planes):
-                counts = load(table, plane * stride + at, 8)
-                store(table, plane * stride + at, zero)
-                seen = seen | counts
-                left = running_sum(counts) + (search.left[8 * plane + 7] if at else 0)
-                store(search.left, 8 * plane, left)
-            scores = where(seen == 0, absent, scores_of_left(search, node))
-            store(search.scores, buffer + at, scores)
-            best = where(scores > best, scores, best)
+    before = zero = full(8, 0)
+    for at in range(0, span, 8):
+        counts = load(table, at, 8)
+        store(table, at, zero)
+        added = running_sum(counts)
+        scores = where(counts == 0, absent, one_plane_scores(node, before + added))
+        before = before + last_everywhere(added)
+        store(out, at, scores)
+        best = where(scores > best, scores, best)
+    return first_lane(fold_largest(best, 1))
+
+
+@inlined
+def _sweep_planes(
+    search: Search, node: Node, table: Pointer, span: int, stride: int, out: Pointer
+) -> float:
+    best = absent = full(8, -1.0)
+    for at in range(0, span, 8):
+        seen = zero = full(8, 0)
+        for plane in range(node.n_planes):
+            counts = load(table, plane * stride + at, 8)
+            store(table, plane * stride + at, zero)
+            seen = seen | counts
+            left = running_sum(counts) + (search.left[8 * plane + 7] if at else 0)
+            store(search.left, 8 * plane, left)
+        scores = where(seen == 0, absent, scores_of_left(search, node))
+        store(out, at, scores)
+        best = where(scores > best, scores, best)
     return first_lane(fold_largest(best, 1))

@@ -88,14 +88,16 @@ def _count_left(
     counts = full(LANES, np.int16(0))
     for at in range(start, end):
         goes_left = cuts >= _row_ranks(ranks, width, at)
-        counts = where(goes_left, counts + search.narrow[at], counts)
+        # AVX2 spreads four bytes over a vector as it loads them, but not two.
+        amounts = tile(load(search.narrow, 2 * at, 2), LANES)
+        counts = where(goes_left, counts + amounts, counts)
     return counts & 0xFF, counts >> 8 & 0xFF
 
 
 @inlined
 def _two_classes(search: Search, node: Node, ranks: Pointer, width: int, cuts: Vector) -> Vector:
     first, second = _count_left(search, ranks, width, cuts, 0, node.size)
-    contrast, sizes = two_class_terms(search, node, first, second)
+    contrast, sizes = two_class_terms(node, first, second)
     wide = convert(contrast, np.int32)
     return convert(wide * wide, np.float64) / convert(sizes, np.float64)
 
@@ -124,4 +126,4 @@ def _one_plane(search: Search, node: Node, ranks: Pointer, width: int, cuts: Vec
     for at in range(node.size):
         goes_left = cuts >= _row_ranks(ranks, width, at)
         left = where(goes_left, left + search.wide[at], left)
-    return one_plane_scores(search, node, left)
+    return one_plane_scores(node, left)

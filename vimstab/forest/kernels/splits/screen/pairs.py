@@ -6,11 +6,11 @@ depend on how many ranks the rest of the data has, which is what a sweep of tabl
 
 import numpy as np
 
+from vimstab.forest.kernels.cells import copy_by_row
 from vimstab.forest.kernels.criteria.gini import add_plane, two_class_contrast
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.instructions import either
 from vimstab.forest.kernels.simd.pointers import Pointer, advanced
-from vimstab.forest.kernels.simd.transposing import TRANSPOSED_ROWS, store_transposed
 from vimstab.forest.kernels.simd.vectors import (
     Vector,
     convert,
@@ -86,31 +86,14 @@ def score_by_pairs(
     return _many_classes(search, node, cuts, n_cuts)
 
 
-@not_inlined
+@inlined
 def _list_ranks(data: Data, search: Search, node: Node, features: Pointer, by_row: Pointer) -> None:
     """Transposing whole columns is quicker than picking out the node's cells one at a time."""
-    columns = (
-        _four_columns(data, features, 0)
-        + _four_columns(data, features, 4)
-        + _four_columns(data, features, 8)
-        + _four_columns(data, features, 12)
-    )
-    for row in range(0, data.n_rows, TRANSPOSED_ROWS):
-        store_transposed(by_row, columns, min(row, data.n_rows - TRANSPOSED_ROWS))
+    copy_by_row(data, features, by_row)
     for at in range(node.size):
         ranks = load(by_row, row_of(node.items[at]) * SCREEN_LANES, SCREEN_LANES)
         # Signed, since AVX2 compares no other bytes in one step.
         store(search.byte_ranks, at * SCREEN_LANES, convert(ranks ^ 0x80, np.int8))
-
-
-@inlined
-def _four_columns(data: Data, features: Pointer, first: int) -> tuple[Pointer, ...]:
-    return (
-        advanced(data.codes, features[first] * data.stride),
-        advanced(data.codes, features[first + 1] * data.stride),
-        advanced(data.codes, features[first + 2] * data.stride),
-        advanced(data.codes, features[first + 3] * data.stride),
-    )
 
 
 @inlined
@@ -131,7 +114,7 @@ def _two_classes(search: Search, node: Node, listed: Pointer, n_cuts: int) -> Ve
     for cell in range(0, n_cuts * SCREEN_LANES, _LANES):
         cuts = load(listed, cell, _LANES)
         first, second = _count_above(search, cuts, 0), _count_above(search, cuts, 1)
-        contrasts = pieces(two_class_contrast(search, first, second), SCREEN_LANES)
+        contrasts = pieces(two_class_contrast(node, first, second), SCREEN_LANES)
         sizes = pieces(first + second, SCREEN_LANES)
         best = best_of(best, _two(node, contrasts[0], sizes[0]), _two(node, contrasts[1], sizes[1]))
         best = best_of(best, _two(node, contrasts[2], sizes[2]), _two(node, contrasts[3], sizes[3]))
