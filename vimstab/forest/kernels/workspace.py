@@ -245,6 +245,8 @@ def new_search(data: Data, n_rows: int) -> Search:
     screened = data.screened_span > 0
     in_bytes = data.codes.dtype == np.uint8
     pairs = screened and in_bytes and data.criterion == GINI and data.n_rows >= FEWEST_ROWS
+    # Signed where ranks leave room, since AVX2 compares unsigned lanes in two steps.
+    cut_type = data.codes.dtype.type if data.codes.itemsize in (2, 4) else np.int16
     mask_room = 0 if data.packing is None else WEIGHT_BITS * min(planes * data.stride, 2 * n_rows)
     return Search(
         stream=np.zeros(1, np.int64),
@@ -277,7 +279,7 @@ def new_search(data: Data, n_rows: int) -> Search:
         keys=np.empty(n_rows, np.int64),
         bitmap=np.zeros(words, np.int64),
         ones_before=np.empty(words, np.int64),
-        cuts=aligned(buffers, np.uint32 if data.codes.itemsize == 4 else np.uint16),
+        cuts=aligned(buffers, cut_type),
         scores=aligned(buffers, np.float64),
         group_scores=np.empty(GROUP),
         buffer_size=buffer,
