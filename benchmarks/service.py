@@ -110,7 +110,9 @@ def status_reads(stack: Stack, dataset_id: str, scale: float) -> Figures:
     row = stack.database.rows(select(studies).where(studies.c.status == "succeeded").limit(1))[0]
     ids = [new_id() for _ in range(round(10_000 * scale))]
     with stack.database.write() as connection:
-        connection.execute(insert(studies), [row._asdict() | {"id": id_} for id_ in ids])
+        connection.execute(
+            insert(studies), [row._asdict() | {"id": id_, "bytes": 0} for id_ in ids]
+        )
     rng = np.random.default_rng(1)
 
     def read() -> float:

@@ -124,6 +124,11 @@ def total_up(
     return totals
 
 
+def kept_totals(plan: Plan, totals: Totals) -> Totals:
+    """Those that last into the next round."""
+    return {key: sums for key, sums in totals.items() if key[0] < plan.n_kept}
+
+
 def read_off(plan: Plan, this_round: Round, totals: Mapping[tuple[int, int], Sums]) -> Grown:
     return Grown(
         this_round,

@@ -8,7 +8,16 @@ from itertools import chain, islice
 from vimstab.datasets.dataset import Dataset
 from vimstab.forest import Sums
 from vimstab.studies.cutting import Cutter
-from vimstab.studies.pieces import Grower, Span, Totals, new_spans, pieces_of, read_off, total_up
+from vimstab.studies.pieces import (
+    Grower,
+    Span,
+    Totals,
+    kept_totals,
+    new_spans,
+    pieces_of,
+    read_off,
+    total_up,
+)
 from vimstab.studies.plan import Piece, Plan, Round
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import StudySpec
@@ -44,7 +53,7 @@ def run(
         following = spec.end_round(dataset, read_off(plan, this_round, totals))
         if isinstance(following, Summary):
             return following
-        totals = {key: sums for key, sums in totals.items() if key[0] < plan.n_kept}
+        totals = kept_totals(plan, totals)
         this_round, earlier = following, plan
 
 

@@ -48,12 +48,15 @@ class InRounds(Intrinsic):
         return summary
 
 
-def test_rounds_hand_on_their_arrays_and_drop_what_is_not_kept(bench, monkeypatch):
+@pytest.mark.parametrize("n_workers", [1, 2, 3])
+def test_rounds_hand_on_their_arrays_and_drop_what_is_not_kept(bench, monkeypatch, n_workers):
+    """The workers take a round each in turn, so with several each has missed some."""
     monkeypatch.setitem(KINDS, "in_rounds", InRounds)
-    study_id, executor = bench.submit(3000, 3, kind="in_rounds"), Executor(bench.service, "worker")
+    study_id = bench.submit(3000, 3, kind="in_rounds")
+    executors = [Executor(bench.service, "worker") for _ in range(n_workers)]
     shares, forests_held = [], set()
     while claim := bench.claim():
-        executor.execute(claim)
+        executors[(claim.study.round_state or {}).get("number", 0) % n_workers].execute(claim)
         study = bench.study(study_id)
         shares.append(studies.progress(study))
         assert (studies.eta_seconds(study) or 0) >= 0

@@ -24,7 +24,16 @@ from vimstab.service.storage import datasets, results, study_files, sums, tables
 from vimstab.service.storage.database import OUTAGES
 from vimstab.studies.cutting import Cutter
 from vimstab.studies.kinds import parse_spec
-from vimstab.studies.pieces import Grower, new_spans, pieces_of, read_off, split_at, total_up
+from vimstab.studies.pieces import (
+    Grower,
+    Totals,
+    kept_totals,
+    new_spans,
+    pieces_of,
+    read_off,
+    split_at,
+    total_up,
+)
 from vimstab.studies.plan import Plan, Round
 from vimstab.studies.result import Summary
 from vimstab.studies.spec import StudySpec
@@ -59,6 +68,8 @@ class Executor:
         self._name = name
         self._study = lru_cache(2)(self._load_study)
         self._round = lru_cache(2)(self._plan_round)
+        #: The forests that one study keeps, lest each of its rounds unpack them again.
+        self._kept: dict[str, Totals] = {}
         self._one_at_a_time = threading.Lock()
         self._last_busy = 0.0
 
@@ -74,6 +85,7 @@ class Executor:
             if time.monotonic() - self._last_busy > _IDLE_SECONDS_KEPT:
                 self._round.cache_clear()
                 self._study.cache_clear()
+                self._kept.clear()
 
     def _claim(self, paused: str | None = None) -> Claim | None:
         if not self._service.space.allows_work():
@@ -109,6 +121,8 @@ class Executor:
 
     def _attempt(self, lease: Lease, on_pause: Callable[[], None]) -> None:
         study = lease.claim.study
+        if study.id not in self._kept:
+            self._kept.clear()
         with pausing(on_pause):
             this_round = self._round(
                 study.dataset_id, *map(json.dumps, (study.spec, study.round_state))
@@ -174,12 +188,14 @@ class Executor:
     def _end_round(self, this_round: _Round, lease: Lease) -> None:
         study, plan = lease.claim.study, this_round.plan
         handed_on = Round(study.round_state, study_files.carried(self._database, study.id))
-        totals = total_up(plan, sums.stretches(self._database, study.id))
+        kept = self._kept.pop(study.id, {})
+        totals = total_up(plan, sums.stretches(self._database, study.id, kept), kept)
         following = this_round.spec.end_round(this_round.data, read_off(plan, handed_on, totals))
         if isinstance(following, Summary):
             self._finish(following, lease)
         else:
             self._begin_round(this_round, following, lease)
+            self._kept = {study.id: kept_totals(plan, totals)}
 
     def _finish(self, summary: Summary, lease: Lease) -> None:
         study_id, lab = lease.claim.study.id, lease.claim.study.lab

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from vimstab.forest import Sums, merge
 from vimstab.service.storage.database import Database
 from vimstab.service.storage.tables import sums
-from vimstab.studies.pieces import next_read_off
+from vimstab.studies.pieces import Totals, next_read_off
 from vimstab.studies.plan import Piece, Plan
 
 _BYTES_READ_AT_ONCE = 1 << 25
@@ -46,7 +46,9 @@ def add(connection: Connection, study_id: str, parts: Iterable[Packed]) -> None:
         connection.execute(insert(sums).values(study_id=study_id), new_rows)
 
 
-def stretches(database: Database, study_id: str) -> Iterator[tuple[Piece, Sums]]:
+def stretches(database: Database, study_id: str, known: Totals) -> Iterator[tuple[Piece, Sums]]:
+    """The stored trees that `known` does not have."""
+    had = dict(sorted(known))
     of_study = sums.c.study_id == study_id
     sizes = select(sums.c.forest, func.length(sums.c.data)).where(of_study).order_by(sums.c.forest)
     firsts: list[int] = []
@@ -59,8 +61,9 @@ def stretches(database: Database, study_id: str) -> Iterator[tuple[Piece, Sums]]
     for first, stop in zip_longest(firsts, firsts[1:]):
         wanted = select(sums).where(of_study, sums.c.forest >= first)
         for row in database.rows(wanted if stop is None else wanted.where(sums.c.forest < stop)):
-            stretch = _decompress(row.data)
-            yield Piece(row.forest, row.read_at - stretch.n_trees, row.read_at), stretch
+            if row.read_at > had.get(row.forest, 0):
+                stretch = _decompress(row.data)
+                yield Piece(row.forest, row.read_at - stretch.n_trees, row.read_at), stretch
 
 
 def first_trees(database: Database, study_id: str, forest: int, n_trees: int) -> Sums:
