@@ -11,7 +11,7 @@ import numpy as np
 from vimstab.forest.kernels.criteria.node import Node
 from vimstab.forest.kernels.simd.instructions import bit_length, signed
 from vimstab.forest.kernels.simd.pointers import Pointer
-from vimstab.forest.kernels.simd.vectors import Vector, convert, load, where
+from vimstab.forest.kernels.simd.vectors import Vector, load, low_bits_as_floats, where
 from vimstab.forest.kernels.workspace import LOG_RANK, Data, Search, row_of, weight_of
 from vimstab.jit import inlined
 
@@ -63,7 +63,7 @@ def _tied_rows(data: Data, items: Pointer, start: int, size: int) -> tuple[int, 
 
 @inlined
 def _scores(node: Node, draws: Vector, events: Vector, expected: Vector) -> Vector:
-    observed, left = convert(events, np.float64), convert(expected, np.float64)
+    observed, left = low_bits_as_floats(events), low_bits_as_floats(expected)
     right = node.total - left
     contrast = observed * right - (node.n_events - observed) * left
     allowed = (draws >= node.least_child) & (node.weight - draws >= node.least_child)
@@ -72,7 +72,9 @@ def _scores(node: Node, draws: Vector, events: Vector, expected: Vector) -> Vect
 
 @inlined
 def one_plane_scores(node: Node, left: Vector) -> Vector:
-    return _scores(node, left & _MASK, left >> _BITS & _MASK, left >> 2 * _BITS)
+    # The mask changes nothing, but spares AVX2 a shift that keeps the sign, which it lacks.
+    expected = left >> 2 * _BITS & (1 << 64 - 2 * _BITS) - 1
+    return _scores(node, left & _MASK, left >> _BITS & _MASK, expected)
 
 
 @inlined

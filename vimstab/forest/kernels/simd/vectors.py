@@ -153,6 +153,23 @@ def convert(_: Any, vector: Any, kind: Any) -> Any:
 
 
 @instruction
+def low_bits_as_floats(_: Any, vector: Any) -> Any:
+    """As `convert`, for 64-bit lanes from 0 to below 2⁵², which AVX2 would convert one at a time.
+
+    Written into the fraction of the float 2⁵², such a number adds itself to it exactly.
+    """
+    result = VectorType(types.float64, vector.length)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        kind = context.get_value_type(result)
+        base = ir.Constant(kind, [2.0**52] * vector.length)
+        bits = builder.or_(args[0], builder.bitcast(base, args[0].type))
+        return builder.fsub(builder.bitcast(bits, kind), base)
+
+    return result(vector), emit
+
+
+@instruction
 def tile(_: Any, vector: Any, length: Any) -> Any:
     """The vector over and over, up to `length` lanes."""
     if not isinstance(length, types.IntegerLiteral):
