@@ -33,6 +33,8 @@ def use_every_table(stack, table):
     ok(stack.client.post("/v1/session"))
     endless = stack.submit(dataset["id"], **ENDLESS)
     until(lambda: stack.get(endless["links"]["self"])["eta_seconds"])
+    # The estimate comes as a unit ends, when for a moment the worker holds none.
+    until(lambda: stack.sql("SELECT 1 FROM units WHERE state = 'running'"))
     stack.worker.workers()[0].kill()
     until(lambda: stack.sql("SELECT 1 FROM units WHERE crashes > 0"))
     for path in (study["links"]["self"], endless["links"]["self"], study["links"]["dataset"]):
