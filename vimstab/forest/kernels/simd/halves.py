@@ -42,8 +42,8 @@ def join_halves(_: Any, low: Any, high: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         lanes = [lane + offset for lane in range(low.length) for offset in (0, low.length)]
-        order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
-        return builder.bitcast(builder.shuffle_vector(*args, order), context.get_value_type(result))
+        joined = shuffled(builder, args[0], lanes, args[1])
+        return builder.bitcast(joined, context.get_value_type(result))
 
     return result(low, low), emit
 

@@ -22,19 +22,14 @@ def _width(pointer: Any) -> int:
     return 8 * ROW_BYTES // pointer.dtype.bitwidth
 
 
-def _joined(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
-    return builder.shuffle_vector(first, second, order)
-
-
 def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     """The vectors' first halves are one square, and their second another. x86 shuffles so."""
     width, half = len(vectors), len(vectors) // 2
     low = [at + i + other for at in (0, width) for i in range(half) for other in (0, 2 * width)]
     for _ in range(half.bit_length()):
         vectors = [
-            _joined(builder, *pair, [lane + start for lane in low])
-            for pair in zip(vectors[:half], vectors[half:], strict=True)
+            shuffled(builder, first, [lane + start for lane in low], second)
+            for first, second in zip(vectors[:half], vectors[half:], strict=True)
             for start in (0, half)
         ]
     return vectors
@@ -92,8 +87,8 @@ def rows_to_columns(_: Any, rows: Any, chosen: Any, columns: Any, stride: Any) -
             at = builder.mul(_item(context, builder, listed, _WORD(number)), _WORD(width))
             return builder.load(_cells(context, builder, source, at, dtype, width), align=1)
 
-        lanes = list(range(2 * width))
-        vectors = [_joined(builder, row(at), row(at + width), lanes) for at in range(width)]
+        lanes = range(2 * width)
+        vectors = [shuffled(builder, row(at), lanes, row(at + width)) for at in range(width)]
         for column, cells in enumerate(_transposed(builder, vectors)):
             at = builder.mul(step, _WORD(column))
             builder.store(cells, _cells(context, builder, target, at, dtype, 2 * width), align=1)

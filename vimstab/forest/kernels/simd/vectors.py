@@ -32,10 +32,10 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(item, vector.length))
 
 
-def shuffled(builder: Any, vector: Any, lanes: Any) -> Any:
-    """The given lanes of `vector`; lanes past its end are zero."""
+def shuffled(builder: Any, vector: Any, lanes: Any, following: Any = None) -> Any:
+    """The given lanes of `vector`. Lanes past its end are those of `following`, or else zero."""
     order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector.type(None), order)
+    return builder.shuffle_vector(vector, following or vector.type(None), order)
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: VectorType) -> Any:
